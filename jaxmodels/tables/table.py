@@ -1,0 +1,70 @@
+"""A table that has been read: columns of numbers or text, and where each row came from."""
+
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from jaxmodels.errors import InputError, suggest
+
+
+def loose(name: str) -> str:
+    """A name without its differences of case, spacing and Unicode form."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Each column of `frame` is float64 with NaN for gaps, or stripped text with NA for gaps."""
+
+    source: str
+    frame: pd.DataFrame
+    lines: NDArray[np.int64]
+    load_written: Callable[[], pd.DataFrame] = field(repr=False)
+    units: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    first_non_number: Mapping[str, int] = field(default_factory=dict, repr=False)  # column to row
+
+    @cached_property
+    def written(self) -> pd.DataFrame:
+        """The cells as the user wrote them, in the shape of `frame`."""
+        return self.load_written()
+
+    def column(self, name: str) -> str:
+        """The real name of the column that a user called `name`."""
+        if name in self.frame.columns:
+            return name
+        matches = [str(real) for real in self.frame.columns if loose(real) == loose(name)]
+        if len(matches) > 1:
+            raise InputError(f"{self.source}: {name!r} could be {matches[0]!r} or {matches[1]!r}. Type it exactly.")
+        if not matches:
+            raise InputError(f"{self.source} has no column {name!r}. {suggest(name, self.frame.columns)}")
+        return matches[0]
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        """A column that must hold only numbers and gaps (NaN)."""
+        name = self.column(name)
+        if (row := self.first_non_number.get(name)) is not None:
+            raise InputError(
+                f"{self.source}, line {self.lines[row]}: {str(self.written[name].iloc[row])!r} in column {name!r} "
+                "is not a number. Write a plain number there, or leave the cell empty."
+            )
+        return self.frame[name].to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
+
+    def text(self, name: str) -> "pd.Series[str]":
+        """A column as labels, even if it looks numeric: 1, 1.0 and "1" all give "1"."""
+        name = self.column(name)
+        column = self.frame[name]
+        labels = column.astype("str")
+        if column.dtype == np.float64:
+            written = self.written[name].astype("str").str.strip()
+            # Codes such as 007 keep their digits, and a label such as NA is a gap only among numbers.
+            verbatim = written.str.fullmatch(r"\d+")
+            if name in self.first_non_number or column.isna().all():
+                verbatim |= column.isna() & (written != "")
+            labels = labels.mask(verbatim, written)
+        return labels.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
