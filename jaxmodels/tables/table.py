@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from jaxmodels.errors import InputError, suggest
+from jaxmodels.tables.spellings import TRUTH_VALUE
 
 
 def loose(name: str) -> str:
@@ -63,7 +64,7 @@ class Table:
         if column.dtype == np.float64:
             written = self.written[name].astype("str").str.strip()
             # Codes such as 007 keep their digits, and a label such as NA is a gap only among numbers.
-            verbatim = written.str.fullmatch(r"\d+")
+            verbatim = written.str.fullmatch(rf"\d+|{TRUTH_VALUE}")
             if name in self.first_non_number or column.isna().all():
                 verbatim |= column.isna() & (written != "")
             labels = labels.mask(verbatim, written)

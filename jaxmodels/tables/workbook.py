@@ -1,0 +1,89 @@
+"""The sheets of an Excel or OpenDocument workbook."""
+
+import datetime
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from jaxmodels.errors import InputError, suggest
+from jaxmodels.tables.files import read_bytes
+from jaxmodels.tables.grid import LAYOUT_ROWS, Grid, check_size
+
+Cell = str | float | int | bool | datetime.date | datetime.time | datetime.timedelta
+
+
+def is_workbook(data: bytes) -> bool:
+    """By content, since instruments often name their text files .xls."""
+    return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+class Workbook:
+    def __init__(self, data: bytes, source: str) -> None:
+        self.source = source
+        with self._reading():
+            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        self.visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        self.names = self.visible + [sheet.name for sheet in sheets if sheet.name not in self.visible]
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except PasswordError:
+            raise InputError(f"{self.source} is protected by a password. Save a copy without one.") from None
+        except (CalamineError, OSError):
+            raise InputError(f"{self.source} is damaged or is not a workbook. Save it again as .xlsx or CSV.") from None
+
+    def find(self, sheet: str) -> str:
+        """The name of the sheet that a user gave by name or by number."""
+        for name in self.names:
+            if name.strip().casefold() == sheet.strip().casefold():
+                return name
+        if sheet.isdecimal() and 1 <= int(sheet) <= len(self.names):
+            return self.names[int(sheet) - 1]
+        raise InputError(f"{self.source} has no sheet {sheet!r}. {suggest(sheet, self.names)}")
+
+    def rows(self, name: str) -> list[list[Cell]]:
+        """A sheet's cells from A1. Cells merged downwards repeat their value; empty and error cells are ""."""
+        with self._reading():
+            try:
+                sheet = self._book.get_sheet_by_name(name, load_merged_cells=True)
+                merged = sheet.merged_cell_ranges
+            except MergedCellsNotSupported:  # .ods
+                sheet, merged = self._book.get_sheet_by_name(name, load_merged_cells=False), []
+            check_size(sheet.total_height - LAYOUT_ROWS, sheet.total_width, self.source)
+            rows: list[list[Cell]] = sheet.to_python(skip_empty_area=False)
+        for (top, left), (bottom, _) in merged:
+            for row in rows[top + 1 : bottom + 1]:
+                if left < len(row):
+                    row[left] = rows[top][left]
+        return rows
+
+    def grid(self, name: str) -> Grid:
+        rows = [[cell_text(cell) for cell in row] for row in self.rows(name)]
+        return Grid.from_rows(rows, np.arange(1, len(rows) + 1))
+
+
+def cell_text(cell: object) -> str:
+    """A cell as text; a float reads back exactly."""
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime.datetime) else str(cell)
+
+
+def read_sheets(path: Path) -> dict[str, list[list[Cell]]]:
+    """Every sheet of a workbook, by name, as rows of cells that keep their types."""
+    book = Workbook(read_bytes(path), path.name)
+    return {name: book.rows(name) for name in book.names}
