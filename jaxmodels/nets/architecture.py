@@ -1,0 +1,83 @@
+"""An architecture is data: a frozen, hashable record."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
+from typing import Literal, get_args
+
+from jaxmodels.errors import InputError
+
+Transfer = Literal["tanh", "sigmoid", "bias", "relu"]
+Topology = Literal["I", "II"]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """Parallel branches of hidden layers that all see the inputs, never each other, and meet at the output."""
+
+    branches: tuple[tuple[int, ...], ...]  # for each branch, the units in each hidden layer
+    transfer: Transfer = "tanh"
+    skip: bool = False  # link the inputs and every hidden layer straight to the output
+    sigmoid_output: bool = False
+
+    def __post_init__(self) -> None:
+        if len({len(branch) for branch in self.branches}) != 1 or any(min(b, default=0) < 1 for b in self.branches):
+            raise InputError(f"Branches need the same number of layers, each of 1 unit or more, not {self.branches}.")
+        if self.transfer not in get_args(Transfer):
+            raise InputError(f"The transfer function is one of {', '.join(get_args(Transfer))}, not {self.transfer!r}.")
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """Units in each hidden layer, over all branches."""
+        return tuple(map(sum, zip(*self.branches, strict=True)))
+
+    @property
+    def identity(self) -> int:
+        """A number that is the same in every process, from which random starts are drawn."""
+        return zlib.crc32(repr((self.branches, self.transfer, self.skip)).encode())
+
+    def weights(self, inputs: int, outputs: int = 1) -> int:
+        """The number of real weights and biases."""
+        hidden = sum((fed + 1) * units for branch in self.branches for fed, units in pairwise((inputs, *branch)))
+        seen_by_output = inputs + sum(self.widths) if self.skip else self.widths[-1]
+        return hidden + (seen_by_output + 1) * outputs
+
+    def simplest_equivalent(self) -> "Architecture":
+        """The one MFF network that stands for all those that express the same single-output functions."""
+        if len(self.branches) != 2:
+            return self
+        if self.transfer == "bias":
+            return mff(1, 2, 2, "I", "bias")
+        if len(self.widths) == 1:
+            return replace(self, branches=(((self.widths[0] + 1) // 2,), (self.widths[0] // 2,)))
+        return replace(self, branches=tuple(sorted(self.branches, reverse=True)))
+
+    def __str__(self) -> str:
+        if len(self.branches) != 2:
+            return f"{' | '.join('-'.join(map(str, branch)) for branch in self.branches)} {self.transfer}"
+        (upper, *_), (lower, *_) = self.branches
+        return f"{len(self.widths)}×({upper}/{lower}) {self.transfer} {'II' if self.skip else 'I'}"
+
+
+def mff(layers: int, upper: int, lower: int, topology: Topology = "I", transfer: Transfer = "tanh") -> Architecture:
+    """A modular feed-forward network. Topology II adds direct links to the output."""
+    if topology not in get_args(Topology):
+        raise InputError(f"The topology is I or II, not {topology!r}.")
+    return Architecture(((upper,) * layers, (lower,) * layers), transfer, skip=topology == "II")
+
+
+def plain(hidden: Sequence[int], transfer: Transfer = "tanh", *, sigmoid_output: bool = False) -> Architecture:
+    """A fully connected network with these hidden layers."""
+    return Architecture((tuple(hidden),), transfer, sigmoid_output=sigmoid_output)
+
+
+def mff_grid(
+    layers: Iterable[int] = (1, 2),
+    upper: Iterable[int] = range(2, 11),
+    lower: Iterable[int] = range(2, 11),
+    topology: Iterable[Topology] = ("I", "II"),
+    transfer: Iterable[Transfer] = ("tanh", "sigmoid", "bias"),
+) -> tuple[Architecture, ...]:
+    """Every combination of these levels: by default, the 972 modular networks."""
+    return tuple(mff(*levels) for levels in product(layers, upper, lower, topology, transfer))

@@ -1,0 +1,157 @@
+"""Run one vmapped program over many networks, in pieces that suit the device."""
+
+import os
+import time
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+from threading import Lock
+from typing import Any, NamedTuple
+
+import jax
+import jax.extend
+import joblib
+import numpy as np
+import platformdirs
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+AXIS = "networks"
+CPU_CACHE_BYTES = 1 << 20  # a tile this size stays in a core's own cache through all its epochs
+CPU_MOST_NETWORKS = 32
+
+
+class Batch(NamedTuple):
+    """`function(static, each, shared)`, to be called for every entry along the first axis of `each`."""
+
+    function: Callable[[Any, Any, Any], Any]
+    static: Hashable
+    each: Any
+    shared: Any
+    bytes_each: int  # about how much memory one call works in
+
+
+@dataclass
+class Meter:
+    """Adds up the seconds spent in compiled programs, without compiling them."""
+
+    seconds: float = 0.0
+
+
+def is_tracing() -> bool:
+    """Whether this call is inside the caller's `jit`, `vmap` or `grad`."""
+    current = jax.extend.core.get_opaque_trace_state()
+    with jax.core.eval_context():
+        return bool(current != jax.extend.core.get_opaque_trace_state())
+
+
+@cache
+def keep_compiled_programs() -> None:
+    """Turn on JAX's persistent cache, in the folder that the user has chosen or else in their cache folder."""
+    if not jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
+        jax.config.update("jax_compilation_cache_dir", str(platformdirs.user_cache_path("jaxmodels") / "programs"))
+    if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def run_batches(batches: Sequence[Batch], threads: int | None = None, meter: Meter | None = None) -> list[Any]:
+    """Each batch's results, stacked. Outside a JAX transformation, programs compile and run side by side."""
+    if is_tracing():
+        return [_run_traced(batch) for batch in batches]
+    x64 = jax.config.jax_enable_x64  # type: ignore[attr-defined]  # may be set for this thread alone
+
+    def run(piece: tuple[Batch, int, int]) -> tuple[Any, float]:
+        with jax.enable_x64(x64):
+            return _run_tile(*piece)
+
+    pieces = [
+        (start, index, (batch, start, tile))
+        for index, batch in enumerate(batches)
+        for tile in [_tile_size(batch)]
+        for start in range(0, _count(batch), tile)
+    ]
+    pieces.sort(key=lambda piece: piece[0] > 0)  # first tiles first, so that compilations overlap
+    results: list[list[Any]] = [[] for _ in batches]
+    pool = ThreadPoolExecutor(threads or joblib.cpu_count())
+    try:
+        for (_, index, _), (result, seconds) in zip(pieces, pool.map(run, [p[2] for p in pieces]), strict=True):
+            results[index].append(result)
+            if meter:
+                meter.seconds += seconds
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [jax.tree.map(lambda *tiles: np.concatenate(tiles), *tiles) for tiles in results]
+
+
+def _count(batch: Batch) -> int:
+    return len(jax.tree.leaves(batch.each)[0])
+
+
+def _tile_size(batch: Batch) -> int:
+    devices = jax.local_devices()
+    each_device = -(-_count(batch) // len(devices))
+    if devices[0].platform == "cpu":
+        fits = min(CPU_MOST_NETWORKS, CPU_CACHE_BYTES // batch.bytes_each, each_device)
+        return len(devices) * next(size for size in (32, 8, 1) if size <= max(fits, 1))
+    memory = (devices[0].memory_stats() or {}).get("bytes_limit", 4 << 30)
+    tiles = -(-each_device // max(1, memory // 8 // batch.bytes_each))
+    return len(devices) * 8 * -(-each_device // (8 * tiles)) if each_device >= 8 * tiles else len(devices)
+
+
+def _over_tile(function: Callable[[Any, Any, Any], Any], static: Hashable, each: Any, shared: Any) -> Any:
+    with jax.default_matmul_precision("highest"):  # or a GPU rounds to 10 bits and disagrees with the CPU
+        return jax.vmap(partial(function, static), (0, None), axis_name=AXIS)(each, shared)
+
+
+def _run_traced(batch: Batch) -> Any:
+    count, tile = _count(batch), _tile_size(batch)
+    chosen = np.minimum(np.arange(-(-count // tile) * tile), count - 1).reshape(-1, tile)
+    tiles = jax.tree.map(lambda leaf: leaf[chosen], batch.each)
+    results = jax.lax.map(lambda each: _over_tile(batch.function, batch.static, each, batch.shared), tiles)
+    return jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:])[:count], results)
+
+
+def _run_tile(batch: Batch, start: int, tile: int) -> tuple[Any, float]:
+    count = _count(batch)
+    chosen = np.minimum(np.arange(start, start + tile), count - 1)  # the last network fills the last tile
+    arguments = (jax.tree.map(lambda leaf: np.asarray(leaf)[chosen], batch.each), batch.shared)
+    leaves, structure = jax.tree.flatten(arguments)
+    with _PROGRAMS_LOCK:
+        program = _program(batch.function, batch.static, structure, tuple(map(jax.typeof, leaves)))
+    compiled = program.compiled(arguments)
+    began = time.perf_counter()
+    result = jax.tree.map(lambda leaf: np.asarray(leaf)[: count - start], compiled(*arguments))
+    return result, time.perf_counter() - began
+
+
+class _Program:
+    """Compiled once, by whichever thread needs it first, and sharded over this process's devices."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._lock = function, Lock()
+        self._compiled: Any = None
+
+    def compiled(self, arguments: tuple[Any, Any]) -> Any:
+        with self._lock:
+            if self._compiled is None:
+                keep_compiled_programs()
+                devices = jax.local_devices()
+                mesh = Mesh(np.array(devices), ("devices",))
+                split, whole = PartitionSpec("devices"), PartitionSpec()
+                function = self._function
+                if len(devices) > 1:
+                    function = jax.shard_map(
+                        function, mesh=mesh, in_specs=(split, whole), out_specs=split, check_vma=False
+                    )
+                shardings = (NamedSharding(mesh, split), NamedSharding(mesh, whole))
+                options = {"xla_cpu_prefer_vector_width": 512} if devices[0].platform == "cpu" else None
+                self._compiled = jax.jit(function, in_shardings=shardings).lower(*arguments).compile(options)
+            return self._compiled
+
+
+_PROGRAMS_LOCK = Lock()
+
+
+@lru_cache(maxsize=256)
+def _program(function: Callable[..., Any], static: Hashable, structure: Any, types: tuple[Any, ...]) -> _Program:
+    return _Program(partial(_over_tile, function, static))
