@@ -50,7 +50,9 @@ class Wiring(NamedTuple):
 def exact_frame(architecture: Architecture, inputs: int, outputs: int) -> Frame:
     """The frame with no padding."""
     slots = architecture.weights(inputs, outputs)
-    return Frame(inputs, architecture.widths, outputs, slots, architecture.transfer == "relu", architecture.sigmoid_output)
+    return Frame(
+        inputs, architecture.widths, outputs, slots, architecture.transfer == "relu", architecture.sigmoid_output
+    )
 
 
 def shared_frame(architecture: Architecture, inputs: int, outputs: int, second_order: bool) -> Frame:

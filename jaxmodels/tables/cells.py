@@ -82,7 +82,7 @@ class Columns:
     separator: str | None = None  # None where a program, not a person, wrote the plain numbers
     decimal: Decimal | None = None
     units: dict[str, str] = field(default_factory=dict)
-    first_non_number: dict[str, int] = field(default_factory=dict)
+    non_numbers: dict[str, Flags] = field(default_factory=dict)
     _notes: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def read(
@@ -137,7 +137,7 @@ class Columns:
         self._note(name, column, column.is_gap & ~matches(column.distinct, ""), "read as a gap")
         self._note(name, column, column.is_stray, "read as a gap: not a plain number. Correct it to use it")
         if column.is_stray.any():
-            self.first_non_number[name] = int(column.rows(column.is_stray)[0])
+            self.non_numbers[name] = column.is_stray[column.codes]
         return np.take(values, column.codes)
 
     def _choose_mark(self, name: str, column: _Column, doubtful: Flags, file_marks: set[Decimal]) -> Decimal:
@@ -158,7 +158,7 @@ class Columns:
 
     def _labels(self, name: str, column: _Column) -> pd.api.extensions.ExtensionArray:
         if column.is_stray.any():
-            self.first_non_number[name] = int(column.rows(column.is_stray)[0])
+            self.non_numbers[name] = column.is_stray[column.codes]
         has_units = column.unit and column.count(column.readings.is_number) == column.count(~column.is_gap)
         if has_units or column.count(column.is_number | column.is_inexact) >= column.count(~column.is_gap) / 2:
             self._note(name, column, column.is_stray, "is not like the numbers beside it, so the column is text")

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from jaxmodels.errors import InputError
+from jaxmodels.names import loose
 from jaxmodels.tables.grid import LAYOUT_ROWS, Grid, check_size, stripped
 from jaxmodels.tables.spellings import NUMBER_LIKE, is_comment
-from jaxmodels.tables.table import loose
 
 ALIGNED, SPACES, ONE_COLUMN = "  ", " ", "\x1f"
 _SEPARATORS = ("\t", ";", "|", ",", SPACES, ALIGNED)  # ties go to the earlier

@@ -8,9 +8,9 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from jaxmodels.errors import InputError
+from jaxmodels.names import loose
 from jaxmodels.tables.grid import Grid, Rows
 from jaxmodels.tables.spellings import HAS_NUMBER, MISSING, NUMBER_LIKE, UNIT, is_comment
-from jaxmodels.tables.table import loose
 
 _SAMPLE_ROWS = 400
 _SAMPLE_COLUMNS = 24

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jaxmodels.errors import InputError, listing
+from jaxmodels.names import loose
 from jaxmodels.tables.body import align_header, find_body
 from jaxmodels.tables.cells import Columns, as_text
 from jaxmodels.tables.delimited import split_text
@@ -20,7 +21,7 @@ from jaxmodels.tables.files import decode, read_bytes, read_text
 from jaxmodels.tables.grid import Grid, Rows, at_lines, check_size, matches, stripped
 from jaxmodels.tables.layout import Shape, find_header
 from jaxmodels.tables.numerals import Decimal
-from jaxmodels.tables.table import Table, loose
+from jaxmodels.tables.table import Table
 from jaxmodels.tables.workbook import Workbook, cell_text, is_workbook, read_sheets
 
 __all__ = ["from_frame", "read_sheets", "read_table", "read_text"]
@@ -66,9 +67,7 @@ def from_frame(frame: pd.DataFrame, source: str = "the data", decimal: Decimal |
         cells = {name: _cells(written[name]) for name in written.columns[~is_numeric]}
         labels = [name for name in cells if isinstance(written[name].dtype, pd.CategoricalDtype)]
         typed = pd.concat([typed, pd.DataFrame(columns.read(cells, labels), copy=False)], axis="columns")[names]
-    return Table(
-        source, typed, lines, lambda: written, columns.units, (*notes, *columns.notes), columns.first_non_number
-    )
+    return Table(source, typed, lines, lambda: written, columns.units, (*notes, *columns.notes), columns.non_numbers)
 
 
 def _cells(column: pd.Series) -> pa.Array:
@@ -143,7 +142,7 @@ def _from_grid(grid: Grid, source: str, wanted: Collection[str], decimal: Decima
         lambda: pd.DataFrame({name: as_text(column) for name, column in cells.items()}, copy=False),
         columns.units | units,
         (*notes, *alignment_notes, *index_notes, *name_notes, *columns.notes),
-        columns.first_non_number,
+        columns.non_numbers,
     )
 
 

@@ -1,8 +1,7 @@
 """A table that has been read: columns of numbers or text, and where each row came from."""
 
-import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,12 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from jaxmodels.errors import InputError, suggest
+from jaxmodels.names import loose
 from jaxmodels.tables.spellings import TRUTH_VALUE
-
-
-def loose(name: str) -> str:
-    """A name without its differences of case, spacing and Unicode form."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +23,23 @@ class Table:
     load_written: Callable[[], pd.DataFrame] = field(repr=False)
     units: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    first_non_number: Mapping[str, int] = field(default_factory=dict, repr=False)  # column to row
+    non_numbers: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict, repr=False)  # by column, for each row
 
     @cached_property
     def written(self) -> pd.DataFrame:
         """The cells as the user wrote them, in the shape of `frame`."""
         return self.load_written()
+
+    def without(self, dropped: NDArray[np.bool_]) -> "Table":
+        """The table less some rows."""
+        kept = ~dropped
+        return replace(
+            self,
+            frame=self.frame[kept].reset_index(drop=True),
+            lines=self.lines[kept],
+            load_written=lambda: self.written[kept].reset_index(drop=True),
+            non_numbers={name: rows[kept] for name, rows in self.non_numbers.items() if rows[kept].any()},
+        )
 
     def column(self, name: str) -> str:
         """The real name of the column that a user called `name`."""
@@ -49,7 +55,8 @@ class Table:
     def numbers(self, name: str) -> NDArray[np.float64]:
         """A column that must hold only numbers and gaps (NaN)."""
         name = self.column(name)
-        if (row := self.first_non_number.get(name)) is not None:
+        if name in self.non_numbers:
+            row = int(self.non_numbers[name].argmax())
             raise InputError(
                 f"{self.source}, line {self.lines[row]}: {str(self.written[name].iloc[row])!r} in column {name!r} "
                 "is not a number. Write a plain number there, or leave the cell empty."
@@ -65,7 +72,7 @@ class Table:
             written = self.written[name].astype("str").str.strip()
             # Codes such as 007 keep their digits, and a label such as NA is a gap only among numbers.
             verbatim = written.str.fullmatch(rf"\d+|{TRUTH_VALUE}")
-            if name in self.first_non_number or column.isna().all():
+            if name in self.non_numbers or column.isna().all():
                 verbatim |= column.isna() & (written != "")
             labels = labels.mask(verbatim, written)
         return labels.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)

@@ -122,7 +122,9 @@ def _for_each(
     models, inputs = population.models, population.inputs
     members: dict[Form, list[int]] = defaultdict(list)
     for index, model in enumerate(models):
-        form = shared_frame(model, inputs, population.outputs, second_order) if isinstance(model, Architecture) else model
+        form = (
+            shared_frame(model, inputs, population.outputs, second_order) if isinstance(model, Architecture) else model
+        )
         members[form].append(index)
 
     weights = xp.asarray(population.weights)

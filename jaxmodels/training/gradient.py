@@ -66,3 +66,16 @@ def momentum(learning_rate: Any = 0.03, momentum: Any = 0.7, batch_size: int | N
 def adam(learning_rate: Any = 0.01, batch_size: int | None = None) -> GradientTrainer:
     """Adam (Kingma and Ba, 2015)."""
     return GradientTrainer(optax.adam, {"learning_rate": learning_rate}, batch_size)
+
+
+def annealed_adam(learning_rate: Any, steps: Any, batch_size: int | None = None) -> GradientTrainer:
+    """Adam with weight decay, and a learning rate that falls to zero along a cosine over `steps` updates."""
+    return GradientTrainer(_annealed_adam, {"learning_rate": learning_rate, "steps": steps}, batch_size)
+
+
+def _annealed_adam(learning_rate: Any, steps: Any) -> optax.GradientTransformation:
+    # optax's own schedules need the number of steps when they are built, and here it is data.
+    def schedule(step: jax.Array) -> jax.Array:
+        return jnp.asarray(learning_rate * (1 + jnp.cos(jnp.pi * jnp.minimum(step / steps, 1))) / 2)
+
+    return optax.adamw(schedule, b2=0.99, weight_decay=0.02)

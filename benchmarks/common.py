@@ -1,0 +1,52 @@
+"""Data and timing that the benchmarks share."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+
+class Timed(NamedTuple):
+    seconds: float
+    peak_gb: float
+    summary: dict
+
+
+def public_data(name: str) -> Path | None:
+    """A file in the folder of public data that JAXMODELS_DATA names, if it is set."""
+    return Path(os.environ["JAXMODELS_DATA"], name) if "JAXMODELS_DATA" in os.environ else None
+
+
+def friedman(rows: int, columns: int, seed: int = 0) -> pd.DataFrame:
+    """Friedman's first test function: five inputs matter, and the noise has a standard deviation of 1."""
+    from sklearn.datasets import make_friedman1
+
+    x, y = make_friedman1(rows, columns, noise=1.0, random_state=seed)
+    return pd.DataFrame(x).add_prefix("x").assign(y=y)
+
+
+def standardised(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    values = ((frame - frame.mean()) / frame.std()).to_numpy(np.float32)
+    return values[:, :-1], values[:, -1]
+
+
+def time_sweep(frame: pd.DataFrame, options: str = "", cold: bool = False) -> Timed:
+    """The whole `sweep` command in a new process, with the last column as the target."""
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(f"{folder}/data.csv", index=False)
+        arguments = ["sweep", f"{folder}/data.csv", "--target", frame.columns[-1], "--out", f"{folder}/run", "--json"]
+        environment = os.environ | ({"JAX_COMPILATION_CACHE_DIR": f"{folder}/cache"} if cold else {})
+        command = [sys.executable, "-m", "jaxmodels.cli", *arguments, *options.split()]
+        began = time.perf_counter()
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            printed = process.stdout.read()
+            usage = os.wait4(process.pid, 0)[2]
+        peak = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+        return Timed(time.perf_counter() - began, peak, json.loads(printed))

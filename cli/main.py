@@ -1,0 +1,55 @@
+"""The `jaxmodels` command, and the one place where errors become messages and exit codes."""
+
+import os
+import signal
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from jaxmodels.errors import InputError
+
+from . import predicting, training
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command()(training.sweep)
+app.command()(training.fit)
+app.command()(predicting.predict)
+
+
+@app.callback(invoke_without_command=True)
+def _top(context: typer.Context, version: Annotated[bool, typer.Option("--version")] = False) -> None:
+    """Model a small table of measurements: train a whole grid of networks at once, and score it honestly."""
+    if not context.invoked_subcommand:
+        print(metadata.version("jaxmodels") if version else context.get_help())
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command and return its exit code: 2 for bad input, 1 for a fault of the machine, 130 if interrupted."""
+    try:
+        code = app(arguments, prog_name="jaxmodels", standalone_mode=False) or 0
+    except InputError as error:
+        return _complain(str(error), 2)
+    except typer.TyperException as error:
+        return _complain(error.format_message(), 2)
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        return _complain(f"{error.filename}: {error.strerror}. Put that right, then repeat the command to go on.", 1)
+    if code == 130:
+        print("Stopped. Repeat the command to go on from here.", file=sys.stderr)
+    return int(code)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    code = run(sys.argv[1:])
+    if code:  # a thread in the middle of a compiled program cannot be stopped, and Python would wait for it
+        sys.stderr.flush()
+        os._exit(code)
+
+
+def _complain(message: str, code: int) -> int:
+    print(f"Error: {' '.join(message.splitlines())}", file=sys.stderr)
+    return code

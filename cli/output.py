@@ -1,0 +1,56 @@
+"""Results go to stdout; notes and progress go to stderr."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jaxmodels.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def tell(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def records(frame: "pd.DataFrame") -> list[Any]:
+    """Rows for JSON, with null for gaps. pandas' own `to_json` would round small numbers to 0."""
+    dated = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind.kind in "mM"})
+    return dated.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def print_table(frame: "pd.DataFrame") -> None:
+    print(frame.to_string(index=False, na_rep="", float_format="{:.4g}".format))
+
+
+def check_out(out: Path | None, *inputs: Path) -> None:
+    """Refuse a file that cannot be written, or that would replace an input, before any work is done."""
+    if out is None:
+        return
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(
+            f"{out} {'is a folder' if out.is_dir() else 'is in a folder that does not exist'}. Change --out."
+        )
+    if any(out.resolve() == path.resolve() for path in inputs):
+        raise InputError(f"{out} is also an input, and would be lost. Give --out another name.")
+
+
+def deliver(frame: "pd.DataFrame", out: Path | None, as_json: bool) -> None:
+    """A table as CSV, to a file or the screen, or as JSON."""
+    from jaxmodels.store.files import write_atomically
+    from jaxmodels.tables.writing import to_csv
+
+    if out:
+        write_atomically(out, to_csv(frame))
+    if as_json:
+        print_json({"out": str(out), "rows": len(frame)} if out else records(frame))
+    elif not out:
+        sys.stdout.write(to_csv(frame))

@@ -1,0 +1,106 @@
+"""The job of a sweep: fit some candidates to some rows, and predict others."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxmodels.arrays import Array
+from jaxmodels.learners.base import Examples, Fit, Learner
+from jaxmodels.learners.networks import Net
+from jaxmodels.learners.scaling import fit_scale, screen, standardise_target
+from jaxmodels.model.steps import evaluate
+
+MOST_SCORED_ROWS = 5_000  # for the training error
+
+
+class Sample(NamedTuple):
+    """The data that all trials on one table share."""
+
+    x: np.ndarray
+    targets: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    learner: Learner
+    compress: bool = False  # take logs, in effect, of skewed inputs
+    log_target: bool = False
+
+    def shape(self, rows: int, columns: int) -> tuple[int, int]:
+        """The rows and columns that its learner gets from a table of this size."""
+        rows = min(rows, self.learner.most_rows(columns))
+        return rows, self.learner.most_columns(rows, columns)
+
+    def batch(self, rows: int, columns: int) -> Hashable:
+        """Candidates with the same value can be fitted in one call."""
+        together = self.learner.training if isinstance(self.learner, Net) else type(self.learner)
+        return together, self.compress, self.log_target, self.shape(rows, columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    fit: Fit  # its chain runs from coded inputs to the target's units
+    predicted: Array  # for the trial's held-out rows; NaN if the fit failed
+    train_rows: int = 0
+    train_mse: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    candidates: tuple[Candidate, ...]
+    target: str
+    train: np.ndarray  # row numbers
+    held: np.ndarray
+    columns: int
+    seed: int
+    watch_held: bool = False  # stop early and choose among starts on the held rows, which then cannot give a score
+    keep_models: bool = False
+
+    @property
+    def result_type(self) -> type[list[Result]]:
+        return list[Result]
+
+    @property
+    def accelerated(self) -> bool:
+        return isinstance(self.candidates[0].learner, Net)
+
+    @property
+    def seconds(self) -> float:
+        return sum(c.learner.seconds(*c.shape(len(self.train), self.columns)) for c in self.candidates)
+
+    def run(self, data: Sample) -> list[Result]:
+        batches = defaultdict(list)
+        for candidate in self.candidates:
+            batches[candidate.batch(len(self.train), self.columns)].append(candidate)
+        results = {c: r for batch in batches.values() for c, r in zip(batch, self._fit(batch, data), strict=True)}
+        return [results[candidate] for candidate in self.candidates]
+
+    def _fit(self, batch: list[Candidate], data: Sample) -> list[Result]:
+        first = batch[0]
+        rows, columns = first.shape(len(self.train), self.columns)
+        train = self.train
+        if rows < len(train):
+            train = np.random.default_rng(self.seed).choice(train, rows, replace=False)
+        x, y, held_x = data.x[train], data.targets[self.target][train], data.x[self.held]
+        scaled_y, back = standardise_target(y, first.log_target)
+        scale = fit_scale(x, first.compress)
+        scale = screen(scale, scale(x), scaled_y, columns)
+        watch = None
+        if self.watch_held:
+            held_y = data.targets[self.target][self.held]
+            watch = Examples(scale(held_x), standardise_target(y, first.log_target, held_y)[0])
+        learners = [candidate.learner for candidate in batch]
+        results = []
+        for fit in type(first.learner).fit_each(learners, Examples(scale(x), scaled_y), watch, self.seed):
+            if not fit.chain:
+                results.append(Result(replace(fit, curve=()), np.full(len(self.held), np.nan)))
+                continue
+            chain = (scale, *fit.chain, *back)
+            train_mse = np.mean((evaluate(chain, x[:MOST_SCORED_ROWS]) - y[:MOST_SCORED_ROWS]) ** 2)
+            kept = replace(fit, chain=chain) if self.keep_models else replace(fit, chain=(), curve=())
+            results.append(Result(kept, evaluate(chain, held_x), rows, float(train_mse)))
+        return results

@@ -1,0 +1,76 @@
+"""A fitted model: its inputs and, for each target, chains of steps, an interval and the range it is valid in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jaxmodels.arrays import Array
+from jaxmodels.errors import InputError
+from jaxmodels.model.inputs import Input
+from jaxmodels.model.steps import Chain, evaluate
+
+
+@dataclass(frozen=True, eq=False)
+class Interval:
+    """The 90% interval's half-width: linear in the prediction between two knots, and constant beyond them."""
+
+    knots: tuple[float, float]
+    half_widths: tuple[float, float]
+    floor: float | None = None  # a logged target cannot go below 0
+
+    def around(self, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        half_width = np.interp(predicted, self.knots, self.half_widths)
+        return np.clip(predicted - half_width, self.floor, None), predicted + half_width
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    description: str
+    chain: Chain
+    interval: Interval
+
+    def __call__(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The prediction and the ends of its interval, for coded inputs."""
+        predicted = evaluate(self.chain, x)
+        return predicted, *self.interval.around(predicted)
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """Where the training rows lie: a box, cut down to an ellipsoid so that unseen combinations count as outside too."""
+
+    low: Array
+    high: Array
+    centre: Array
+    had_gaps: Array
+    whitening: Array  # (terms, axes); a row is inside while |(x - centre) · whitening| <= 1
+    strays_allowed: int = 0  # among hundreds of columns, a few are always a little out of range
+
+    def excludes(self, x: np.ndarray) -> np.ndarray:
+        gaps = np.isnan(x)
+        margin = 1e-9 * (self.high - self.low)
+        strays = (x < self.low - margin) | (x > self.high + margin) | (gaps & ~self.had_gaps)
+        distance = np.linalg.norm(np.where(gaps, 0, x - self.centre) @ self.whitening, axis=1)
+        return np.asarray((strays.sum(axis=1) > self.strays_allowed) | (distance > 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    unit: str
+    best: Predictor
+    single: Predictor | None  # the smallest good network, when networks were trained
+    domain: Domain
+
+    def predictor(self, single: bool) -> Predictor:
+        if not single:
+            return self.best
+        if self.single is None:
+            raise InputError(f"This run kept no single network for {self.name!r}. Leave out --single.")
+        return self.single
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    inputs: tuple[Input, ...]
+    targets: tuple[Target, ...]

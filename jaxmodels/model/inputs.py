@@ -1,0 +1,61 @@
+"""A model's input columns, and their coding as numbers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from jaxmodels.names import loose
+
+
+@dataclass(frozen=True)
+class Number:
+    name: str
+    unit: str = ""
+    whole: bool = False  # every training value was a whole number
+    kind: Literal["number"] = "number"
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def code(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(values, float)[:, None]
+
+
+@dataclass(frozen=True)
+class Category:
+    """One 0/1 column per level; two levels share one. A gap or an unknown label is NaN, later filled by the average."""
+
+    name: str
+    levels: tuple[str, ...]
+    kind: Literal["category"] = "category"
+
+    @property
+    def coded_levels(self) -> tuple[str, ...]:
+        return self.levels[1:] if len(self.levels) == 2 else self.levels
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return tuple(f"{self.name}={level}" for level in self.coded_levels)
+
+    def positions(self, labels: np.ndarray) -> np.ndarray:
+        """Each label's place among the levels, or -1. Case and spacing do not matter."""
+        places = {loose(level): place for place, level in enumerate(self.levels)}
+        found = {label: places.get(loose(label), -1) for label in set(labels) if isinstance(label, str)}
+        return np.array([found.get(label, -1) for label in labels], int)
+
+    def code(self, labels: np.ndarray) -> np.ndarray:
+        positions = self.positions(labels)[:, None]
+        coded = np.arange(len(self.levels))[-len(self.coded_levels) :]
+        return np.where(positions < 0, np.nan, positions == coded)
+
+
+Input = Annotated[Number | Category, Field(discriminator="kind")]
+
+
+def code(inputs: Sequence[Input], columns: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The (rows, terms) matrix that a model's chains take."""
+    return np.hstack([column.code(columns[column.name]) for column in inputs])

@@ -1,0 +1,128 @@
+"""From a spec and a table to a finished run."""
+
+import io
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from jaxmodels.learners.trial import Sample
+from jaxmodels.model.fitted import Model
+from jaxmodels.model.inputs import Category
+from jaxmodels.search.answer import Answer, Finding, conclude
+from jaxmodels.search.candidates import architectures
+from jaxmodels.search.one_split import search_one_split
+from jaxmodels.search.runs import Run
+from jaxmodels.search.spec import Spec, settle
+from jaxmodels.search.study import Design, Effort, Study, design_for
+from jaxmodels.search.tournament import search_by_folds
+from jaxmodels.store.codec import encode, fingerprint
+from jaxmodels.store.folder import claim
+from jaxmodels.tables.dataset import Dataset, prepare
+from jaxmodels.tables.reading import from_frame, read_table
+from jaxmodels.tables.table import Table
+from jaxmodels.tables.writing import to_csv
+from jaxmodels.workers.jobs import Job, Workers
+from jaxmodels.workers.local import local_workers
+from jaxmodels.workers.runner import Runner
+
+PATHS = ("data", "test")  # a run goes on when its files have moved, since their content is hashed
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A spec that has been checked against its data. Nothing has been written yet."""
+
+    spec: Spec
+    dataset: Dataset
+    designs: dict[str, Design]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Model
+    answers: list[Answer]
+    summary: dict[str, Any]
+
+
+def make_plan(spec: Spec, table: Table | None = None) -> Plan:
+    """Read and check everything, so that bad input is refused before any work or writing."""
+
+    def read(name: str) -> Table:
+        return read_table(Path(name).expanduser(), spec.sheet if name == spec.data else None, spec.target, spec.decimal)
+
+    dataset = prepare(table or read(spec.data), spec, read(spec.test) if spec.test else None)
+    if "nets" in (spec.learners or ["nets"]):
+        architectures(spec, dataset.x.shape[1])
+    return Plan(spec, dataset, {target: design_for(spec, dataset, target) for target in dataset.targets})
+
+
+def find(study: Study, design: Design) -> Finding:
+    on_one_split = study.spec.exhaustive or (study.spec.single_fit and len(design.folds) == 1 and len(design.test))
+    return (search_one_split if on_one_split else search_by_folds)(study, design)
+
+
+def search(plan: Plan, runner: Runner) -> Outcome:
+    """A pure function of the plan: `runner` only decides where jobs run and whether they are remembered."""
+    spec, dataset, effort = plan.spec, plan.dataset, Effort()
+    shared = runner.share(Sample(dataset.x, dataset.targets))
+    answers = []
+    for target, design in plan.designs.items():
+        study = Study(spec, dataset, target, runner, shared, effort)
+        answers.append(conclude(study, find(study, design)))
+    summary = {
+        "rows": len(dataset.x),
+        "backend": runner.workers.backend,
+        "candidates": sum(len(answer.leaderboard) for answer in answers),
+        "networks_trained": effort.networks,
+        "network_epochs": effort.epochs,
+        "train_seconds": effort.seconds / min(runner.workers.slots, effort.jobs),
+        "scores": {answer.target.name: answer.scores for answer in answers},
+        "inputs": {column.name: column.kind for column in dataset.inputs},
+        "notes": [*dataset.notes, *(note for answer in answers for note in answer.notes)],
+    }
+    return Outcome(Model(dataset.inputs, tuple(answer.target for answer in answers)), answers, summary)
+
+
+def launch(
+    plan: Plan,
+    out: Path,
+    workers: Workers,
+    overwrite: bool = False,
+    on_done: Callable[[Job[Any], bool], None] = lambda job, was_stored: None,
+    on_start: Callable[[], None] = lambda: None,
+) -> Run:
+    """Run a plan into a folder, or go on from where the same plan stopped."""
+    dataset = plan.dataset
+    data_hash = fingerprint((dataset.inputs, dataset.x, dataset.targets, dataset.groups, dataset.parts))
+    with claim(out, "table", plan.spec.model_dump(), data_hash, overwrite, PATHS) as folder:
+        on_start()
+        if folder.manifest.finished:
+            return Run(folder)
+        return Run(folder.finish(_files(plan, search(plan, Runner(workers, folder.jobs, on_done)))))
+
+
+def sweep(
+    data: pd.DataFrame | str | Path, target: Any, out: str | Path, overwrite: bool = False, **options: Any
+) -> Run:
+    """What the `sweep` command does, for a data frame or a file. Its options are keywords here."""
+    table = from_frame(data) if isinstance(data, pd.DataFrame) else None
+    spec = settle(Spec, {"data": "" if table else str(data), "target": target, **options})
+    plan = make_plan(spec, table)
+    with local_workers() as workers:
+        return launch(plan, Path(out), workers, overwrite)
+
+
+def _files(plan: Plan, outcome: Outcome) -> dict[str, bytes | str]:
+    dataset, data = plan.dataset, io.BytesIO()
+    labels = {column.name: "str" for column in dataset.inputs if isinstance(column, Category)}
+    pd.DataFrame(dataset.columns | dataset.targets).astype(labels).to_parquet(data)
+    tables = {
+        f"{name}.csv": to_csv(pd.concat([getattr(a, name) for a in outcome.answers], ignore_index=True))
+        for name in ("leaderboard", "predictions", "curves")
+    }
+    summary = json.dumps(outcome.summary, indent=2, allow_nan=False)
+    return {"model.json": encode(outcome.model), "summary.json": summary, "data.parquet": data.getvalue(), **tables}

@@ -1,0 +1,48 @@
+"""How far to trust a prediction: its interval, and the region that the data cover."""
+
+import math
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.special import stdtrit
+
+from jaxmodels.model.fitted import Domain, Interval
+
+COVERAGE = 0.9
+FEWEST_FOR_QUANTILE = 19
+FEWEST_FOR_SLOPE = 60
+MOST_ELLIPSOID_TERMS = 40
+
+
+def fit_interval(predicted: np.ndarray, errors: np.ndarray, positive: bool = False) -> Interval:
+    """A conformal interval from errors on unseen rows, wider where the errors were larger."""
+    knots = float(predicted.min()), float(predicted.max())
+    size, ends = np.abs(errors), np.ones(2)
+    if len(errors) >= FEWEST_FOR_SLOPE and knots[0] < knots[1] and size.any():
+        position = (predicted - knots[0]) / (knots[1] - knots[0])
+        ends = nnls(np.stack([1 - position, position], axis=1), size / size.mean())[0] + 0.15
+        size = size / np.interp(predicted, knots, ends)
+    if len(errors) >= FEWEST_FOR_QUANTILE:
+        width = np.quantile(size, COVERAGE, method="weibull")  # the rank (n + 1)·p, which covers p of new rows
+    else:
+        width = stdtrit(len(errors), (1 + COVERAGE) / 2) * math.sqrt(np.mean(size**2))
+    return Interval(knots, (float(width * ends[0]), float(width * ends[1])), 0.0 if positive else None)
+
+
+def fit_domain(x: np.ndarray, is_category: np.ndarray) -> Domain:
+    """The region around the training rows."""
+    gaps = np.isnan(x)
+    low, high = np.nan_to_num(np.fmin.reduce(x)), np.nan_to_num(np.fmax.reduce(x))
+    centre = np.nansum(x, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
+    whitening = np.zeros((x.shape[1], 0))
+    numeric = np.flatnonzero(~is_category & (high > low) & ~gaps.any(axis=0))
+    if 2 <= len(numeric) <= min(MOST_ELLIPSOID_TERMS, len(x) / 3):
+        spread = x[:, numeric].std(axis=0)
+        z = (x[:, numeric] - centre[numeric]) / spread
+        variances, axes = np.linalg.eigh(z.T @ z / len(z))
+        axes = axes / np.sqrt(variances + 0.01)
+        reach = 1.5 * np.linalg.norm(z @ axes, axis=1).max()
+        whitening = np.zeros((x.shape[1], len(numeric)))
+        whitening[numeric] = axes / spread[:, None] / reach
+    strays = 0 if x.shape[1] <= MOST_ELLIPSOID_TERMS else int(3 * 2 * (~is_category).sum() / len(x))
+    return Domain(low, high, centre, gaps.any(axis=0), whitening, strays)

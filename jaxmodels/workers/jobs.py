@@ -1,0 +1,53 @@
+"""What a job is, and what a way of running jobs must offer."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from jaxmodels.store.codec import encode
+
+Result_co = TypeVar("Result_co", covariant=True)
+
+
+class Job(Protocol[Result_co]):
+    """A frozen dataclass whose result depends only on its fields and the shared data."""
+
+    @property
+    def result_type(self) -> type[Result_co]: ...
+
+    @property
+    def accelerated(self) -> bool:
+        """Whether it belongs on a GPU or TPU when there is one."""
+
+    @property
+    def seconds(self) -> float:
+        """A rough guess at its time on one core, for ordering and for the progress bar."""
+
+    def run(self, data: Any) -> Result_co: ...
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What stands for the result of a job that raised an error or kept killing its worker."""
+
+    reason: str
+
+
+class Workers(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many jobs run at once."""
+
+    @property
+    def backend(self) -> str:
+        """Where networks are trained: cpu, gpu or tpu."""
+
+    def share(self, data: Any) -> Any:
+        """Send data once, for a handle that jobs are submitted with."""
+
+    def submit(self, job: Job[Any], shared: Any) -> Future[bytes]:
+        """Start `perform(job, data)`."""
+
+
+def perform(job: Job[Any], data: Any) -> bytes:
+    return encode(job.run(data))
