@@ -55,7 +55,8 @@ def scikit_learn_seconds(x, y, sample: int = 96) -> float:
         activation = {"tanh": "tanh", "sigmoid": "logistic", "bias": "identity"}[architecture.transfer]
         settings = {"solver": "sgd", "momentum": 0.7, "nesterovs_momentum": False, "learning_rate_init": 0.03}
         unstopped = {"max_iter": EPOCHS, "n_iter_no_change": EPOCHS, "shuffle": False, "batch_size": len(y)}
-        MLPRegressor(architecture.widths, activation=activation, alpha=0, **settings, **unstopped).fit(x, y)
+        shape = {"hidden_layer_sizes": architecture.widths, "activation": activation}
+        MLPRegressor(alpha=0, **shape, **settings, **unstopped).fit(x, y)
 
     with joblib.Parallel(-1) as parallel:
         parallel(joblib.delayed(fit)(architecture) for architecture in GRID[: 4 * joblib.cpu_count()])

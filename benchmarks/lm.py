@@ -58,4 +58,6 @@ if __name__ == "__main__":
         y = np.sin(x[:, 0] * x[:, 1]) + x[:, 2] + 0.1 * rng.standard_normal(rows, np.float32)
         own, other = ours(x, y, hidden), min(peer(x, y, hidden, solver) for solver in ("qr", "cholesky", "solve"))
         shape = "-".join(map(str, (inputs, *hidden, 1)))
-        print(f"{rows:4} rows, {shape:10} jaxmodels {own * 1e6:5.0f} µs, torch {other * 1e6:5.0f} µs: {other / own:.1f}×")
+        print(
+            f"{rows:4} rows, {shape:10} jaxmodels {own * 1e6:5.0f} µs, torch {other * 1e6:5.0f} µs: {other / own:.1f}×"
+        )

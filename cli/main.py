@@ -1,8 +1,10 @@
 """The `jaxmodels` command, and the one place where errors become messages and exit codes."""
 
+import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import metadata
 from typing import Annotated
 
@@ -44,10 +46,13 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(200_000)  # collecting garbage as often as usual costs a short command half a second
+    os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "0")  # each worker waits for its program anyway
     code = run(sys.argv[1:])
-    if code:  # a thread in the middle of a compiled program cannot be stopped, and Python would wait for it
-        sys.stderr.flush()
-        os._exit(code)
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+    # A normal exit would wait for any thread inside a compiled program, and then spend half a second unloading JAX.
+    os._exit(code)
 
 
 def _complain(message: str, code: int) -> int:

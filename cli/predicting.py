@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from jaxmodels import datasets
+from jaxmodels.datasets import locate
+
 from jaxmodels.search.spec import Spec, settle
 
 from .options import Data, Json, OutFile, RunPath, Single, given, options_from
@@ -19,7 +20,7 @@ def predict(
     from jaxmodels.search.runs import open_run, predict_table
     from jaxmodels.tables.reading import read_table
 
-    model, path = open_run(run).model, datasets.locate(data)
+    model, path = open_run(run).model, locate(data)
     spec = settle(Spec, {"target": model.targets[0].name} | given(options))
     check_out(out, path)
     table = read_table(path, spec.sheet, [column.name for column in model.inputs], spec.decimal)
@@ -30,7 +31,7 @@ def predict(
     echoed = table.frame.copy(deep=False) if as_json and not out else table.written
     if not as_json:  # as plain numbers, since the file may have had decimal commas
         clean = [name for name in table.frame if name not in table.non_numbers and table.frame[name].dtype == float]
-        echoed = echoed.assign(**{name: _plain(table.written[name], table.frame[name]) for name in clean})
+        echoed = echoed.assign(**{str(name): _plain(table.written[name], table.frame[name]) for name in clean})
     echoed = echoed.drop(columns=predicted.columns, errors="ignore")
     deliver(pd.concat([echoed, predicted], axis="columns"), out, as_json)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from jaxmodels.datasets import locate
 
-from jaxmodels import datasets
 from jaxmodels.errors import InputError, listing
 from jaxmodels.search.spec import Spec, settle
 
@@ -58,7 +58,7 @@ def _read_sweep_file(path: Path) -> dict[str, Any]:
 
 
 def _located(settings: dict[str, Any], beside: Path = Path()) -> dict[str, Any]:
-    files = {name: str(datasets.locate(str(settings[name]), beside)) for name in ("data", "test") if name in settings}
+    files = {name: str(locate(str(settings[name]), beside)) for name in ("data", "test") if name in settings}
     return settings | files
 
 
@@ -112,6 +112,11 @@ def _print_run(run: "Run") -> None:
             ]
         )
         rows = board[board["target"].str.removeprefix("'") == target]
+        if len(rows) == 1 and "coefficients.csv" in run.folder.manifest.files:
+            print()
+            print_table(run.table("coefficients.csv").query("target == @target").drop(columns="target"))
+            if test := scores["lack_of_fit"]:
+                print(f"Lack of fit: F({test['df']}, {test['pure_error_df']}) = {test['f']:.3g}, p = {test['p']:.3g}.")
         if len(rows) > 1:
             print(f"\nThe first of {len(rows):,} candidates, on the rows that ranked them:")
             print_table(rows[["model", "weights", "rmse", "r2", "aic", "mdl", "blend_weight"]].head(SHOWN_CANDIDATES))

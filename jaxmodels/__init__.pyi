@@ -5,6 +5,8 @@ from .nets.architecture import mff_grid as mff_grid
 from .nets.architecture import plain as plain
 from .nets.network import Network as Network
 from .scoring import Scores as Scores
+from .search.estimators import NetRegressor as NetRegressor
+from .search.estimators import SweepRegressor as SweepRegressor
 from .search.launch import sweep as sweep
 from .search.runs import Run as Run
 from .search.runs import open_run as open_run

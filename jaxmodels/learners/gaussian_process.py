@@ -68,7 +68,7 @@ def _trends(x: np.ndarray) -> list[np.ndarray]:
 def _covariance(
     kernel: np.ndarray, noise: float, signal: float, sizes: list[float], trends: list[np.ndarray]
 ) -> np.ndarray:
-    covariance = signal * kernel + 1  # the 1 is the variance of an unknown constant
+    covariance: np.ndarray = signal * kernel + 1  # the 1 is the variance of an unknown constant
     for size, trend in zip(sizes, trends, strict=True):
         covariance += size * trend
     covariance[np.diag_indices_from(covariance)] += noise + 1e-10 * covariance.diagonal().max()

@@ -86,7 +86,7 @@ class Net(Learner):
         )
         fits = []
         for index, net in enumerate(learners):
-            sound = np.flatnonzero(history.status[index] != Status.DIVERGED)
+            sound = np.flatnonzero(history.status[index] != Status.DIVERGED).tolist()
             chains = {start: as_chain(net.architecture, inputs, population.weights[index, start]) for start in sound}
             if watch is not None and len(chains) > 1:
                 merit = {start: np.mean((evaluate(c, watch.x) - watch.y) ** 2) for start, c in chains.items()}

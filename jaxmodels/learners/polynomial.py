@@ -34,7 +34,7 @@ class Polynomial(Learner):
         terms = through(expand, x)
         centre = terms.mean(axis=0)
         left, singular, right = np.linalg.svd(terms - centre, full_matrices=False)
-        rank = np.count_nonzero(singular > 1e-7 * singular[0])
+        rank = int(np.sum(singular > 1e-7 * singular[0]))
         left, singular, right = left[:, :rank], singular[:rank], right[:rank]
         projected = left.T @ (y - y.mean())
         shrunk = self.ridge or rank >= len(y) - 1

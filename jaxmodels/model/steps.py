@@ -65,7 +65,7 @@ class Products:
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """The sum of one leaf value from each tree. A row goes left if x[feature] <= threshold. Leaves point to themselves."""
+    """The sum of a leaf value from each tree. A row goes left if x[feature] <= threshold. A leaf is its own child."""
 
     roots: Array
     feature: Array

@@ -1,6 +1,6 @@
 """The forward pass of every architecture, as Flax modules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import flax.linen as nn
@@ -11,6 +11,20 @@ from jaxmodels.nets.architecture import Architecture
 from jaxmodels.nets.wiring import Frame, Wiring, exact_frame, starting_spread, wire
 
 Params = Any
+Jacobian = Callable[[slice], jax.Array]  # from a range of the flat weights to (weights, residuals)
+Product = Callable[[jax.Array, jax.Array], jax.Array]
+
+
+@jax.custom_vjp
+def training_product(kernel: jax.Array, layer: jax.Array) -> jax.Array:
+    """`kernel @ layer` with a backward pass in the layouts that XLA's CPU code is three times faster at."""
+    return kernel @ layer
+
+
+training_product.defvjp(
+    lambda kernel, layer: (kernel @ layer, (kernel, layer)),
+    lambda saved, slope: (jnp.inner(slope, saved[1]), jax.lax.optimization_barrier(saved[0].T) @ slope),
+)
 
 
 class PaddedNetwork(nn.Module):
@@ -20,6 +34,7 @@ class PaddedNetwork(nn.Module):
     """
 
     frame: Frame
+    product: Product = jnp.matmul
 
     def __call__(
         self, x: jax.Array, gains: jax.Array, nudges: Sequence[jax.Array] = ()
@@ -29,7 +44,7 @@ class PaddedNetwork(nn.Module):
         a, b, c, d = gains
         layers = [x]
         for index in range(len(self.frame.widths)):
-            z = params[f"kernel_{index}"] @ layers[-1] + params[f"bias_{index}"]
+            z = self.product(params[f"kernel_{index}"], layers[-1]) + params[f"bias_{index}"]
             z = z + nudges[index] if nudges else z
             layers.append(nn.relu(z) if self.frame.relu else a * jnp.tanh(b * z) + c + d * z)
         z = sum((params[f"output_{index}"] @ layer for index, layer in enumerate(layers)), params["output_bias"])
@@ -54,11 +69,16 @@ class Network(nn.Module):
 
 
 def forward(
-    frame: Frame, params: Params, wiring: Wiring, x: jax.Array, nudges: Sequence[jax.Array] = ()
+    frame: Frame,
+    params: Params,
+    wiring: Wiring,
+    x: jax.Array,
+    nudges: Sequence[jax.Array] = (),
+    product: Product = jnp.matmul,
 ) -> tuple[jax.Array, list[jax.Array]]:
     """Apply the padded network to `x`, (inputs, rows)."""
     x = jnp.pad(x, ((0, frame.inputs - len(x)), (0, 0)))
-    return PaddedNetwork(frame, parent=None).apply({"params": params}, x, wiring.gains, nudges)  # type: ignore[return-value]
+    return PaddedNetwork(frame, product, parent=None).apply({"params": params}, x, wiring.gains, nudges)  # type: ignore[return-value]
 
 
 def unpack(frame: Frame, wiring: Wiring, weights: jax.Array) -> Params:
@@ -77,24 +97,27 @@ def pack(frame: Frame, wiring: Wiring, params: Params) -> jax.Array:
 
 def linearise(
     frame: Frame, params: Params, wiring: Wiring, x: jax.Array, row_scale: jax.Array
-) -> tuple[jax.Array, jax.Array]:
-    """The outputs, and the derivative of outputs × `row_scale` by each flat weight: (slots, outputs × rows).
+) -> tuple[jax.Array, Jacobian]:
+    """The outputs, and the derivative of outputs × `row_scale` by the flat weights.
 
     Rows are independent, so one backward pass per output gives every row's slope at every sink. A weight's
     derivative is that slope times its source's activation.
     """
     rows = x.shape[1]
     nudges = [jnp.zeros((units, rows), x.dtype) for units in (*frame.widths, frame.outputs)]
-    outputs, pull_back, layers = jax.vjp(lambda n: forward(frame, params, wiring, x, n), nudges, has_aux=True)
+    outputs, pull_back, layers = jax.vjp(
+        lambda n: forward(frame, params, wiring, x, n, training_product), nudges, has_aux=True
+    )
     ones = jnp.ones((1, rows), x.dtype)
-    activations = jnp.concatenate([ones, *layers])
-    blocks = []
-    for selected in jnp.eye(frame.outputs, dtype=x.dtype):
-        slopes = jnp.concatenate([*pull_back(selected[:, None] * row_scale)[0], 0 * ones])
-        # Fused into the gathers, the backward pass would be redone for every weight.
-        slopes, activations = jax.lax.optimization_barrier((slopes, activations))
-        blocks.append(slopes.at[wiring.sink].get(mode="clip") * activations.at[wiring.source].get(mode="clip"))
-    return outputs, jnp.concatenate(blocks, axis=1)
+    selectors = jnp.eye(frame.outputs, dtype=x.dtype)[:, :, None] * row_scale
+    slopes = [jnp.concatenate([*pull_back(selector)[0], 0 * ones]) for selector in selectors]
+    # Fused into the gathers, the backward pass would be redone for every weight.
+    slopes, activations = jax.lax.optimization_barrier((slopes, jnp.concatenate([ones, *layers])))
+
+    def jacobian(part: slice) -> jax.Array:
+        return jnp.hstack([slope[wiring.sink[part]] * activations[wiring.source[part]] for slope in slopes])
+
+    return outputs, jacobian
 
 
 def _blank(frame: Frame, dtype: Any) -> jax.Array:

@@ -63,7 +63,10 @@ def shared_frame(architecture: Architecture, inputs: int, outputs: int, second_o
     if second_order:  # the cost lies in the number of weights, so only that separates the frames
         slots = next((size for size in WEIGHT_SLOTS if size >= frame.slots), -(-frame.slots // 256) * 256)
         return frame._replace(inputs=-(-inputs // 12) * 12, widths=(GRID_WIDTHS[-1],) * 2, slots=slots)
-    widths = (next(width for width in GRID_WIDTHS if width >= max(frame.widths)),) * len(frame.widths)
+    ladder = (
+        GRID_WIDTHS if len(frame.widths) > 1 else GRID_WIDTHS[::2]
+    )  # one layer is too quick to repay a third program
+    widths = (next(width for width in ladder if width >= max(frame.widths)),) * len(frame.widths)
     return frame._replace(widths=widths, slots=Architecture((widths,), skip=True).weights(inputs, outputs))
 
 

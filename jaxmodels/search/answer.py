@@ -14,6 +14,7 @@ from jaxmodels.model.inputs import Category
 from jaxmodels.model.steps import evaluate
 from jaxmodels.search import leaderboard
 from jaxmodels.search.study import Design, Study
+from jaxmodels.search.surface import Surface, fit_surface
 from jaxmodels.search.uncertainty import fit_domain
 
 FEW_ROWS = 20
@@ -41,6 +42,7 @@ class Answer:
     leaderboard: pd.DataFrame
     predictions: pd.DataFrame
     curves: pd.DataFrame
+    coefficients: pd.DataFrame
     notes: list[str]
 
 
@@ -82,10 +84,16 @@ def conclude(study: Study, finding: Finding) -> Answer:
     if len(design.test):
         by_set["test"] = _figures(y[design.test], predicted[design.test])
     scored_on = "test" if len(design.test) else held_name
-    scores = by_set[scored_on] | {"scored_on": scored_on, "model": finding.best.description, "sets": by_set}
+    scores: dict[str, Any] = by_set[scored_on] | {
+        "scored_on": scored_on,
+        "model": finding.best.description,
+        "sets": by_set,
+    }
     scores["learned"] = not finding.is_mean and (scores["r2"] is None or scores["r2"] > 0)
     scores["single"] = finding.single.description if finding.single else None
     scores["verdict"] = _verdict(study.target, dataset.units[study.target], scores)
+    surface = _surface(study, finding, trained)
+    scores["lack_of_fit"] = surface and surface.lack_of_fit
     notes = list(finding.notes)
     if scores["rows"] < FEW_ROWS:
         notes.append(f"Only {scores['rows']} rows score {study.target!r}, so its scores and intervals are rough.")
@@ -101,8 +109,18 @@ def conclude(study: Study, finding: Finding) -> Answer:
         leaderboard.as_frame(study.target, finding.rows, study.spec.rank_by),
         pd.DataFrame({"target": study.target, **predictions, "fitted": fitted}),
         pd.DataFrame(curves, columns=["target", "model", "epoch", "scaled_train_mse"]),
+        surface.coefficients.assign(target=study.target) if surface else pd.DataFrame(),
         notes,
     )
+
+
+def _surface(study: Study, finding: Finding, rows: np.ndarray) -> Surface | None:
+    tried = {row["learner"] for row in finding.rows}
+    if not tried & {"linear", "quadratic"}:
+        return None
+    y = np.log(study.y[rows]) if study.spec.log_target else study.y[rows]
+    names = [term for column in study.dataset.inputs for term in column.terms]
+    return fit_surface(study.dataset.x[rows], y, names, quadratic="quadratic" in tried)
 
 
 def _figures(measured: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:

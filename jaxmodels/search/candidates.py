@@ -8,10 +8,11 @@ from jaxmodels.learners.gaussian_process import MOST_LENGTHS, GaussianProcess
 from jaxmodels.learners.networks import LM_MOST_WEIGHTS, MOST_INPUTS, Net, Training
 from jaxmodels.learners.polynomial import Polynomial
 from jaxmodels.learners.trees import Boosted, Forest
-from jaxmodels.nets.architecture import Architecture, mff, mff_grid, plain
+from jaxmodels.nets.architecture import Architecture, mff_grid, plain
 from jaxmodels.search.spec import LearnerName, Spec
 
 DEFAULT_LEARNERS: tuple[LearnerName, ...] = ("nets", "linear", "quadratic", "gp", "forest", "xgboost")
+FIT_LEVELS = {"layers": [1], "upper": [4], "lower": [4], "topology": ["II"], "transfer": ["tanh"]}
 MOST_ARCHITECTURES = 20_000
 LONG_TABLE = 2_000
 
@@ -43,8 +44,7 @@ def architectures(spec: Spec, columns: int) -> tuple[Architecture, ...]:
         levels = {name: tuple(dict.fromkeys(values)) for name, values in levels.items() if values}
         if len(spec.upper) * len(spec.lower) > MOST_ARCHITECTURES // 12:
             raise InputError(f"A grid may have {MOST_ARCHITECTURES:,} networks. Give fewer --upper and --lower sizes.")
-        one = {"layers": 1, "upper": 4, "lower": 4, "topology": "II"} | {n: values[0] for n, values in levels.items()}
-        chosen = (mff(**one),) if spec.single_fit else mff_grid(**levels)
+        chosen = mff_grid(**(FIT_LEVELS | levels if spec.single_fit else levels))
     inputs = columns if spec.exhaustive or spec.single_fit else min(columns, MOST_INPUTS)
     largest = max(chosen, key=lambda architecture: architecture.weights(inputs))
     if spec.trainer == "lm" and largest.weights(inputs) > LM_MOST_WEIGHTS:

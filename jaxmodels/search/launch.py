@@ -120,9 +120,10 @@ def _files(plan: Plan, outcome: Outcome) -> dict[str, bytes | str]:
     dataset, data = plan.dataset, io.BytesIO()
     labels = {column.name: "str" for column in dataset.inputs if isinstance(column, Category)}
     pd.DataFrame(dataset.columns | dataset.targets).astype(labels).to_parquet(data)
-    tables = {
-        f"{name}.csv": to_csv(pd.concat([getattr(a, name) for a in outcome.answers], ignore_index=True))
-        for name in ("leaderboard", "predictions", "curves")
+    frames = {
+        name: pd.concat([getattr(answer, name) for answer in outcome.answers], ignore_index=True)
+        for name in ("leaderboard", "predictions", "curves", "coefficients")
     }
+    tables = {f"{name}.csv": to_csv(frame) for name, frame in frames.items() if len(frame)}
     summary = json.dumps(outcome.summary, indent=2, allow_nan=False)
     return {"model.json": encode(outcome.model), "summary.json": summary, "data.parquet": data.getvalue(), **tables}

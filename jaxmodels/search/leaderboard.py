@@ -13,7 +13,11 @@ from jaxmodels.learners.networks import Net
 from jaxmodels.learners.trial import Candidate
 from jaxmodels.search.study import Entry
 
-COLUMNS = ["target", "learner", "layers", "upper", "lower", "topology", "transfer", "weights", "train_mse", "mse", "pct_error", "aic", "mdl", "r2", "status", "model", "stage", "blend_weight", "rmse", "mae", "squared_correlation", "effective_weights", "train_rows"]
+COLUMNS = (
+    *("target", "learner", "layers", "upper", "lower", "topology", "transfer", "weights", "train_mse", "mse"),
+    *("pct_error", "aic", "mdl", "r2", "status", "model", "stage", "blend_weight", "rmse", "mae"),
+    *("squared_correlation", "effective_weights", "train_rows"),
+)
 WHOLE_NUMBERS = ("layers", "upper", "lower", "weights", "train_rows")
 
 

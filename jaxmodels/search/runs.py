@@ -24,7 +24,7 @@ def predict_table(model: Model, table: Table, single: bool = False) -> pd.DataFr
     for column in model.inputs:
         if isinstance(column, Category):
             outside |= (column.positions(columns[column.name]) < 0) & pd.notna(columns[column.name])
-    predictions = {}
+    predictions: dict[str, np.ndarray] = {}
     for target in model.targets:
         names = (f"{target.name}_{part}" for part in ("pred", "lo", "hi"))
         predictions |= dict(zip(names, target.predictor(single)(x), strict=True))

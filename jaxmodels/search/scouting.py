@@ -63,7 +63,7 @@ def _suspects(entries: list[Entry], measured: np.ndarray) -> np.ndarray:
     misses = np.abs([entry.predicted - measured for entry in entries])
     miss = np.median(misses, axis=0)
     worst = np.argsort(-miss)[: max(2, len(miss) // 100)]
-    return worst[miss[worst] > 6 * np.median(misses, axis=1).min()]
+    return np.asarray(worst[miss[worst] > 6 * np.median(misses, axis=1).min()])
 
 
 def _confirm(entries: list[Entry], measured: np.ndarray, suspects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

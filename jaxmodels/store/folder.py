@@ -78,9 +78,10 @@ def claim(
     path: Path, kind: str, spec: dict[str, Any], data_hash: str, overwrite: bool = False, aside: tuple[str, ...] = ()
 ) -> Iterator[RunFolder]:
     """Hold the folder for one command: a new run, or the same run again. Settings named in `aside` may differ."""
-    if path.exists() and not (path / MANIFEST).exists():
-        if not path.is_dir() or any(e.name != LOCK and e.suffix != UNFINISHED for e in path.iterdir()):
-            raise InputError(f"{path} already exists and is not a run folder. Give --out a new or empty folder.")
+    entries = {entry.name for entry in path.glob("*") if entry.name != LOCK and entry.suffix != UNFINISHED}
+    if path.is_file() or (entries and MANIFEST not in entries):
+        raise InputError(f"{path} already exists and is not a run folder. Give --out a new or empty folder.")
+    made = [folder for folder in (path, *path.parents) if not folder.exists()]
     lock = FileLock(path / LOCK, timeout=0)
     try:
         path.mkdir(parents=True, exist_ok=True)
@@ -108,6 +109,13 @@ def claim(
         if not folder.manifest.finished:
             folder.jobs.mkdir(exist_ok=True)
         yield folder
+    except InputError:
+        if made:  # the same command would fail again, so there is nothing to resume
+            shutil.rmtree(path)
+        with suppress(OSError):
+            for parent in made[1:]:
+                parent.rmdir()
+        raise
     finally:
         lock.release()
 

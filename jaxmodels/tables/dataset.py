@@ -94,7 +94,7 @@ def prepare(table: Table, roles: Roles, test: Table | None = None) -> Dataset:
         _check_target(table, name, values, roles.log_target)
         if (gaps := np.isnan(values)).any():
             notes.append(f"Set aside for having no {name!r}: {at_lines(table.lines[gaps])}.")
-    if (unmeasured := np.isnan(list(targets.values())).all(axis=0)).any():
+    if (unmeasured := np.logical_and.reduce([np.isnan(y) for y in targets.values()])).any():
         table, targets = table.without(unmeasured), {name: y[~unmeasured] for name, y in targets.items()}
 
     inputs, columns = _choose_inputs(table, roles, names, [*group_names, *split_names], notes)
@@ -188,7 +188,7 @@ def _describe(table: Table, name: str, notes: list[str]) -> tuple[Input, np.ndar
 
 
 def _labels(table: Table, name: str) -> np.ndarray:
-    return table.text(name).to_numpy(dtype=object, na_value=None)
+    return np.asarray(table.text(name), object)
 
 
 def _group_numbers(table: Table, name: str) -> np.ndarray:

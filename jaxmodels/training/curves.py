@@ -37,4 +37,5 @@ def least_squares(
     trainer = trainer or levenberg_marquardt(regularise=False, scaled=True, tolerance=0.0)
     outcome = minimise(problem, start, trainer, iterations, axis_name=axis_name)
     left, jacobian = problem.linearise(problem.flatten(outcome.params))
-    return CurveFit(outcome.params, left @ left, jacobian @ jacobian.T, outcome.status, outcome.epochs)
+    slopes = jacobian(slice(None))
+    return CurveFit(outcome.params, left @ left, slopes @ slopes.T, outcome.status, outcome.epochs)

@@ -85,8 +85,8 @@ def score(population: Population, x: Any, y: Any) -> scoring.Scores:
 
 
 def padded_rows(rows: int) -> int:
-    """Row counts are rounded up, by at most a quarter or 16, so that tables of similar size share programs."""
-    step = max(16, 1 << max(0, rows.bit_length() - 3))
+    """Row counts are rounded up, by at most an eighth or 16, so that tables of similar size share programs."""
+    step = max(16, 1 << max(0, rows.bit_length() - 4))
     return -(-rows // step) * step
 
 
@@ -139,7 +139,8 @@ def _for_each(
             padded = rows._replace(x=_resize(rows.x.T, form.inputs).T)
         flat = _resize(weights[np.array(indices)], slots).reshape(-1, slots)
         numbers = rows.y.size * (2 * slots if second_order else 2 * units) + 4 * slots
-        batches.append(Batch(function, (form, static), (flat, wiring), (padded, shared), weights.itemsize * numbers))
+        size = weights.itemsize * numbers
+        batches.append(Batch(function, (form, static), (flat, wiring), (padded, shared), size, second_order))
 
     results = [
         result._replace(params=_resize(result.params, longest)) if isinstance(result, Outcome) else result

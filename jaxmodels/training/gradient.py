@@ -41,8 +41,7 @@ class GradientTrainer(struct.PyTreeNode):
         return Step(params, state, jnp.mean(losses))
 
     def _descend(self, problem: Problem, params: Params, state: Any) -> tuple[Params, Any, jax.Array]:
-        loss, gradient = jax.value_and_grad(problem.loss)(params)
-        gradient = problem.confine(gradient)
+        loss, gradient = problem.loss_and_gradient(params)
         optimiser = optax.with_extra_args_support(self.build(**self.settings))
         updates, state = optimiser.update(gradient, state, params, value=loss, grad=gradient, value_fn=problem.loss)
         return optax.apply_updates(params, problem.confine(updates)), state, loss

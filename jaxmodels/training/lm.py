@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import struct
 from jax.scipy.linalg import cho_solve, solve_triangular
 
-from jaxmodels.nets.network import Params
+from jaxmodels.nets.network import Jacobian, Params
 from jaxmodels.training.loop import Step
 from jaxmodels.training.problem import Problem
 
@@ -46,27 +47,27 @@ class LevenbergMarquardt(struct.PyTreeNode):
     def init(self, problem: Problem, params: Params) -> State:
         weights = problem.flatten(params)
         one, ones = jnp.ones((), weights.dtype), jnp.ones_like(weights)
-        scale = ones * (jnp.finfo(weights.dtype).tiny ** 0.5 if self.scaled else 1)
+        scale = ones * (np.finfo(weights.dtype).tiny ** 0.5 if self.scaled else 1)
         penalty = ones * (FIRST_PENALTY if self.regularise else 0)
         return State(one * self.damping, 2 * one, scale, penalty, one * jnp.nan, jnp.int32(0))
 
     def step(self, problem: Problem, params: Params, state: State, epoch: jax.Array) -> Step:
         weights = problem.flatten(params)
         residuals, jacobian = problem.linearise(weights)
-        scale = jnp.maximum(state.scale, jnp.sum(jacobian**2, axis=1)) if self.scaled else state.scale
+        scale = jnp.maximum(state.scale, jnp.sum(jacobian(slice(None)) ** 2, axis=1)) if self.scaled else state.scale
         pull = state.penalty * weights
-        system = _WeightSystem(jacobian) if len(weights) <= len(residuals) else _RowSystem(jacobian)
-        change = system.solve(residuals, state.penalty + state.damping * scale, pull)
+        system = (_WeightSystem if len(weights) <= len(residuals) else _RowSystem)(residuals, jacobian, len(weights))
+        change = system.solve(state.penalty + state.damping * scale, pull)
 
         trial = weights + change
         error, trial_error = jnp.sum(residuals**2), jnp.sum(problem.residuals(problem.unflatten(trial)) ** 2)
         cost = error + pull @ weights
         gain = cost - trial_error - (state.penalty * trial) @ trial
-        promised = change @ (state.damping * scale * change - jacobian @ residuals - pull)
+        promised = change @ (state.damping * scale * change - system.gradient - pull)
         accepted = gain > 0  # false too when the factorisation failed
         agreement = jnp.where(accepted, gain, 0) / jnp.where(accepted & (promised > 0), promised, 1)
         damping = state.damping * jnp.where(accepted, jnp.maximum(1 / 3, 1 - (2 * agreement - 1) ** 3), state.growth)
-        limits = jnp.finfo(weights.dtype)
+        limits = np.finfo(weights.dtype)
         tolerance = jnp.maximum(self.tolerance, 4 * limits.eps) * cost + limits.tiny
         state = state._replace(
             damping=jnp.clip(damping, limits.eps**2, limits.eps**-2),
@@ -122,12 +123,21 @@ def levenberg_marquardt(
 class _WeightSystem:
     """The normal equations, weights × weights."""
 
-    def __init__(self, jacobian: jax.Array) -> None:
-        self.jacobian, self.curvature = jacobian, jacobian @ jacobian.T
+    def __init__(self, residuals: jax.Array, jacobian: Jacobian, weights: int) -> None:
+        # In strips, which stay in cache and skip the upper triangle: Cholesky does not read it.
+        width = max(64, 32 * -(-weights // 128))
+        strips = jax.lax.optimization_barrier([jacobian(slice(at, at + width)) for at in range(0, weights, width)])
+        self.gradient = jnp.concatenate([strip @ residuals for strip in strips])
+        self.curvature = jnp.block(
+            [
+                [jnp.inner(a, b) if j <= i else jnp.zeros((len(a), len(b)), a.dtype) for j, b in enumerate(strips)]
+                for i, a in enumerate(strips)
+            ]
+        )
 
-    def solve(self, residuals: jax.Array, diagonal: jax.Array, pull: jax.Array) -> jax.Array:
+    def solve(self, diagonal: jax.Array, pull: jax.Array) -> jax.Array:
         """The change for which (J Jᵀ + diagonal) change = -(J r + pull)."""
-        return -cho_solve((_factor(self.curvature, diagonal), True), self.jacobian @ residuals + pull)
+        return -cho_solve((_factor(self.curvature, diagonal), True), self.gradient + pull)
 
     def determined(self, penalty: jax.Array) -> jax.Array:
         """How far the data, rather than the penalty, determine each weight: from 0 to 1."""
@@ -137,13 +147,14 @@ class _WeightSystem:
 class _RowSystem:
     """The same answers from the rows × rows system, which is the smaller when there are more weights than rows."""
 
-    def __init__(self, jacobian: jax.Array) -> None:
-        self.jacobian = jacobian
+    def __init__(self, residuals: jax.Array, jacobian: Jacobian, weights: int) -> None:
+        self.residuals, self.jacobian = residuals, jacobian(slice(weights))
+        self.gradient = self.jacobian @ residuals
 
-    def solve(self, residuals: jax.Array, diagonal: jax.Array, pull: jax.Array) -> jax.Array:
+    def solve(self, diagonal: jax.Array, pull: jax.Array) -> jax.Array:
         root, whitened, factor = self._whiten(diagonal)
         drift = pull * root
-        return -root * (drift + whitened @ cho_solve((factor, True), residuals - drift @ whitened))
+        return -root * (drift + whitened @ cho_solve((factor, True), self.residuals - drift @ whitened))
 
     def determined(self, penalty: jax.Array) -> jax.Array:
         _, whitened, factor = self._whiten(penalty)

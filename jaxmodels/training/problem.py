@@ -10,7 +10,7 @@ import numpy as np
 from jax.flatten_util import ravel_pytree
 
 from jaxmodels.nets import network
-from jaxmodels.nets.network import Params
+from jaxmodels.nets.network import Jacobian, Params
 from jaxmodels.nets.wiring import Frame, Wiring
 
 
@@ -43,6 +43,9 @@ class Problem:
         residuals = self.residuals(params)
         return jnp.asarray(jnp.sum(residuals**2) / self.count(residuals))
 
+    def loss_and_gradient(self, params: Params) -> tuple[jax.Array, Params]:
+        return jax.value_and_grad(self.loss)(params)
+
     def flatten(self, params: Params) -> jax.Array:
         return ravel_pytree(params)[0]
 
@@ -50,10 +53,10 @@ class Problem:
         zeros = jax.tree.map(lambda leaf: jnp.zeros(jnp.shape(leaf), weights.dtype), self._template)
         return ravel_pytree(zeros)[1](weights)
 
-    def linearise(self, weights: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """The residuals and their Jacobian, (weights, residuals)."""
+    def linearise(self, weights: jax.Array) -> tuple[jax.Array, Jacobian]:
+        """The residuals and their Jacobian."""
         residuals, push_forward = jax.linearize(lambda w: self.residuals(self.unflatten(w)), weights)
-        return residuals, jax.vmap(push_forward)(jnp.eye(weights.size, dtype=weights.dtype))
+        return residuals, jax.vmap(push_forward)(jnp.eye(weights.size, dtype=weights.dtype)).__getitem__
 
     def membership(self, weights: jax.Array) -> jax.Array:
         """(groups, weights): 1 where a weight belongs to a group. Padding belongs to none."""
@@ -101,13 +104,21 @@ class NetworkRegression(Regression):
     def predict(self, params: Params) -> jax.Array:
         return network.forward(self.frame, params, self.wiring, self.rows.x)[0]
 
+    def loss_and_gradient(self, params: Params) -> tuple[jax.Array, Params]:
+        def loss(params: Params) -> jax.Array:
+            predicted, _ = network.forward(self.frame, params, self.wiring, self.rows.x, (), network.training_product)
+            return jnp.sum((predicted - self.rows.y) ** 2 * (self.rows.weight / self.count(predicted)))
+
+        value, gradient = jax.value_and_grad(loss)(params)
+        return value, self.confine(gradient)
+
     def flatten(self, params: Params) -> jax.Array:
         return network.pack(self.frame, self.wiring, params)
 
     def unflatten(self, weights: jax.Array) -> Params:
         return network.unpack(self.frame, self.wiring, weights)
 
-    def linearise(self, weights: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def linearise(self, weights: jax.Array) -> tuple[jax.Array, Jacobian]:
         scale = jnp.sqrt(self.rows.weight)
         predicted, jacobian = network.linearise(self.frame, self.unflatten(weights), self.wiring, self.rows.x, scale)
         return self._weighted_errors(predicted), jacobian
@@ -133,10 +144,10 @@ class ModuleRegression(Regression):
     def predict(self, params: Params) -> jax.Array:
         return self._apply(params, self.rows.x)
 
-    def linearise(self, weights: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def linearise(self, weights: jax.Array) -> tuple[jax.Array, Jacobian]:
         slopes = jax.jacrev(lambda w, row: self._apply(self.unflatten(w), row[:, None])[:, 0])
         by_row = jax.vmap(slopes, (None, 1), 2)(weights, self.rows.x) * jnp.sqrt(self.rows.weight)
-        return self.residuals(self.unflatten(weights)), by_row.swapaxes(0, 1).reshape(weights.size, -1)
+        return self.residuals(self.unflatten(weights)), by_row.swapaxes(0, 1).reshape(weights.size, -1).__getitem__
 
     def _apply(self, params: Params, x: jax.Array) -> jax.Array:
         return jnp.reshape(self.module.apply(params, x.T), (x.shape[1], -1)).T  # type: ignore[arg-type]

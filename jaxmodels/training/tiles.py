@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from threading import Lock
@@ -15,9 +16,10 @@ import joblib
 import numpy as np
 import platformdirs
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from threadpoolctl import threadpool_limits
 
 AXIS = "networks"
-CPU_CACHE_BYTES = 1 << 20  # a tile this size stays in a core's own cache through all its epochs
+CPU_CACHE_BYTES = 1 << 21  # a tile this size stays in a core's own cache through all its epochs
 CPU_MOST_NETWORKS = 32
 
 
@@ -29,6 +31,7 @@ class Batch(NamedTuple):
     each: Any
     shared: Any
     bytes_each: int  # about how much memory one call works in
+    factorises: bool  # it calls LAPACK
 
 
 @dataclass
@@ -57,7 +60,11 @@ def keep_compiled_programs() -> None:
 def run_batches(batches: Sequence[Batch], threads: int | None = None, meter: Meter | None = None) -> list[Any]:
     """Each batch's results, stacked. Outside a JAX transformation, programs compile and run side by side."""
     if is_tracing():
-        return [_run_traced(batch) for batch in batches]
+        in_turn: list[Any] = []
+        for batch in batches:  # one after another, for the reason in `_tile_size`
+            each, _ = jax.lax.optimization_barrier((batch.each, in_turn[-1:]))
+            in_turn.append(_run_traced(batch._replace(each=each)))
+        return in_turn
     x64 = jax.config.jax_enable_x64  # type: ignore[attr-defined]  # may be set for this thread alone
 
     def run(piece: tuple[Batch, int, int]) -> tuple[Any, float]:
@@ -72,15 +79,27 @@ def run_batches(batches: Sequence[Batch], threads: int | None = None, meter: Met
     ]
     pieces.sort(key=lambda piece: piece[0] > 0)  # first tiles first, so that compilations overlap
     results: list[list[Any]] = [[] for _ in batches]
-    pool = ThreadPoolExecutor(threads or joblib.cpu_count())
-    try:
-        for (_, index, _), (result, seconds) in zip(pieces, pool.map(run, [p[2] for p in pieces]), strict=True):
+    with _side_by_side(min(len(pieces), threads or joblib.cpu_count())) as run_all:
+        for (_, index, _), (result, seconds) in zip(pieces, run_all(run, [p[2] for p in pieces]), strict=True):
             results[index].append(result)
             if meter:
                 meter.seconds += seconds
+    return [jax.tree.map(lambda *tiles: np.concatenate(tiles), *tiles) for tiles in results]
+
+
+@contextmanager
+def _side_by_side(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    if threads == 1:
+        yield map
+        return
+    import scipy.linalg  # noqa: F401  # JAX uses its BLAS, which must be loaded before it can be limited
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        with threadpool_limits(1):
+            yield pool.map
     finally:
         pool.shutdown(cancel_futures=True)
-    return [jax.tree.map(lambda *tiles: np.concatenate(tiles), *tiles) for tiles in results]
 
 
 def _count(batch: Batch) -> int:
@@ -91,7 +110,8 @@ def _tile_size(batch: Batch) -> int:
     devices = jax.local_devices()
     each_device = -(-_count(batch) // len(devices))
     if devices[0].platform == "cpu":
-        fits = min(CPU_MOST_NETWORKS, CPU_CACHE_BYTES // batch.bytes_each, each_device)
+        # jaxlib's batched LAPACK calls wait on the thread pool that they run in, and two at once can deadlock it.
+        fits = 1 if batch.factorises else min(CPU_MOST_NETWORKS, CPU_CACHE_BYTES // batch.bytes_each, each_device)
         return len(devices) * next(size for size in (32, 8, 1) if size <= max(fits, 1))
     memory = (devices[0].memory_stats() or {}).get("bytes_limit", 4 << 30)
     tiles = -(-each_device // max(1, memory // 8 // batch.bytes_each))
@@ -99,7 +119,8 @@ def _tile_size(batch: Batch) -> int:
 
 
 def _over_tile(function: Callable[[Any, Any, Any], Any], static: Hashable, each: Any, shared: Any) -> Any:
-    with jax.default_matmul_precision("highest"):  # or a GPU rounds to 10 bits and disagrees with the CPU
+    # A GPU would otherwise round products to 10 bits, and disagree with the CPU.
+    with jax.default_matmul_precision(None if jax.default_backend() == "cpu" else "highest"):
         return jax.vmap(partial(function, static), (0, None), axis_name=AXIS)(each, shared)
 
 
@@ -144,7 +165,7 @@ class _Program:
                         function, mesh=mesh, in_specs=(split, whole), out_specs=split, check_vma=False
                     )
                 shardings = (NamedSharding(mesh, split), NamedSharding(mesh, whole))
-                options = {"xla_cpu_prefer_vector_width": 512} if devices[0].platform == "cpu" else None
+                options: Any = {"xla_cpu_prefer_vector_width": 512} if devices[0].platform == "cpu" else None
                 self._compiled = jax.jit(function, in_shardings=shardings).lower(*arguments).compile(options)
             return self._compiled
 
