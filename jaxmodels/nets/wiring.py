@@ -15,7 +15,9 @@ from jaxmodels.nets.architecture import Architecture
 # a·tanh(b·z) + c + d·z, so that the transfer function is data and adds no programs
 GAINS = {"tanh": (1, 1, 0, 0), "sigmoid": (0.5, 0.5, 0.5, 0), "bias": (0, 0, 0, 1), "relu": (0, 0, 0, 0)}
 GRID_WIDTHS = (12, 16, 20)
-WEIGHT_SLOTS = (64, 128, 192, 256, 352, 464, 608, 768)
+WEIGHT_SLOTS = (128, 256, 352, 464, 608, 832)
+FEW_ROWS = 256
+WEIGHT_SLOTS_FOR_FEW_ROWS = (128, 464, 832)  # padding is cheap there, and compiling is not
 
 
 class Frame(NamedTuple):
@@ -55,17 +57,17 @@ def exact_frame(architecture: Architecture, inputs: int, outputs: int) -> Frame:
     )
 
 
-def shared_frame(architecture: Architecture, inputs: int, outputs: int, second_order: bool) -> Frame:
-    """The padded frame to train in. It depends on this architecture alone, so results do not depend on the batch."""
+def shared_frame(architecture: Architecture, inputs: int, outputs: int, rows: int, second_order: bool) -> Frame:
+    """The padded frame to train in. No other architecture affects it, so results do not depend on the batch."""
     frame = exact_frame(architecture, inputs, outputs)
     if len(architecture.branches) == 1 or len(frame.widths) > 2 or max(frame.widths) > GRID_WIDTHS[-1]:
         return frame
     if second_order:  # the cost lies in the number of weights, so only that separates the frames
-        slots = next((size for size in WEIGHT_SLOTS if size >= frame.slots), -(-frame.slots // 256) * 256)
+        ladder: tuple[int, ...] = WEIGHT_SLOTS if rows > FEW_ROWS else WEIGHT_SLOTS_FOR_FEW_ROWS
+        slots = next((size for size in ladder if size >= frame.slots), -(-frame.slots // 256) * 256)
         return frame._replace(inputs=-(-inputs // 12) * 12, widths=(GRID_WIDTHS[-1],) * 2, slots=slots)
-    ladder = (
-        GRID_WIDTHS if len(frame.widths) > 1 else GRID_WIDTHS[::2]
-    )  # one layer is too quick to repay a third program
+    # One layer is too quick to repay a third program.
+    ladder = GRID_WIDTHS if len(frame.widths) > 1 else GRID_WIDTHS[::2]
     widths = (next(width for width in ladder if width >= max(frame.widths)),) * len(frame.widths)
     return frame._replace(widths=widths, slots=Architecture((widths,), skip=True).weights(inputs, outputs))
 

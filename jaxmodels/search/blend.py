@@ -13,7 +13,7 @@ from scipy.optimize import nnls
 RESAMPLES = 100
 MOST_MEMBERS = 16
 LEAST_WEIGHT = 0.015
-EVENNESS = 1.0
+EVENNESS = 5.0
 
 Chooser = Callable[[np.ndarray, int], np.ndarray]  # from the errors' Gram matrix and the number of groups to weights
 
@@ -64,7 +64,8 @@ def choose(errors: np.ndarray, groups: np.ndarray, seed: int, chooser: Chooser =
     return Choice(weights, np.where(unseen_count > 0, unseen_sum / np.maximum(unseen_count, 1), errors @ weights))
 
 
-def clearly_smaller(errors: np.ndarray, others: np.ndarray, groups: np.ndarray, standard_errors: float) -> bool:
-    """Whether the first squared errors are below the others' by that many standard errors, taken over groups."""
+def clearly_smaller(errors: np.ndarray, others: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether the first errors are smaller by more than luck: by 1.5 standard errors, or 0.5 for a large gain."""
     gain = np.bincount(np.unique(groups, return_inverse=True)[1], others**2 - errors**2)
-    return bool(gain.mean() > standard_errors * gain.std() / np.sqrt(max(len(gain) - 1, 1)))
+    needed = 0.5 if gain.sum() > np.sum(others**2) / 4 else 1.5
+    return bool(gain.mean() > needed * gain.std() / np.sqrt(max(len(gain) - 1, 1)))

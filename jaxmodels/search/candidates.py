@@ -1,6 +1,7 @@
 """Which candidates a spec asks for, on a table of a given size."""
 
 from dataclasses import replace
+from typing import Any
 
 from jaxmodels.errors import InputError
 from jaxmodels.learners.base import Learner
@@ -14,11 +15,19 @@ from jaxmodels.search.spec import LearnerName, Spec
 DEFAULT_LEARNERS: tuple[LearnerName, ...] = ("nets", "linear", "quadratic", "gp", "forest", "xgboost")
 FIT_LEVELS = {"layers": [1], "upper": [4], "lower": [4], "topology": ["II"], "transfer": ["tanh"]}
 MOST_ARCHITECTURES = 20_000
-LONG_TABLE = 2_000
+TINY_TABLE, SHORT_TABLE, LONG_TABLE = 60, 200, 2_000  # rows
 
 # The two networks of the flammability paper, with its settings.
 DEEP = Net(plain((256, 128, 64), "relu"), Training("adam", 500, learning_rate=0.001, batch_size=32), "deep")
 DEEPER = Net(plain((512, 256, 128, 64, 32), "relu"), Training("adam", 50, learning_rate=0.001, batch_size=32), "deeper")
+USUAL: dict[str, Learner] = {
+    "linear": Polynomial("linear"),
+    "quadratic": Polynomial("quadratic"),
+    "gp": GaussianProcess(),
+    "tree": Forest("tree"),
+    "forest": Forest(),
+    "xgboost": Boosted(),
+}
 
 
 def training(spec: Spec, starts: int) -> Training:
@@ -60,7 +69,7 @@ def fitted_alone(spec: Spec, columns: int) -> Learner:
     name = spec.learners[0] if spec.learners else "nets"
     if name == "nets":
         return Net(architectures(spec, columns)[0], training(spec, starts=8), frugal=False)
-    return _settings(name, spec, 0, columns)[0]
+    return _deep(name, spec) if name in ("deep", "deeper") else USUAL[name]
 
 
 def rivals(spec: Spec, rows: int, columns: int) -> list[Learner]:
@@ -70,28 +79,39 @@ def rivals(spec: Spec, rows: int, columns: int) -> list[Learner]:
 
 
 def _settings(name: LearnerName, spec: Spec, rows: int, columns: int) -> list[Learner]:
-    """The settings worth trying for one kind of learner, the most usual first."""
+    """The settings that a sweep tries for one kind of learner."""
     long = rows > LONG_TABLE
     match name:
         case "nets":
-            epochs = max(20, min(300, 4_000_000 // max(rows, 1)))
-            adam = Training("adam", epochs, learning_rate=0.004, batch_size=128, anneal=True)
-            return [Net(plain((128, 128, 64), "relu"), adam, "mlp")] if long else []
+            if rows <= SHORT_TABLE or spec.hidden or spec.layers or spec.upper or spec.lower:
+                return []
+            epochs = max(10, min(300, 6_000_000 // rows, 1_000_000_000 // (rows * columns)))
+            adam = Training("adam", epochs, learning_rate=0.01, batch_size=128 if long else 64, anneal=True)
+            return [Net(plain((128, 128, 64) if long else (64, 64, 64), "relu"), adam, "mlp")]
         case "linear" | "quadratic":
-            return [Polynomial(name), Polynomial(name, ridge=True)]
+            terms = columns + 1 + (name == "quadratic") * columns * (columns + 1) // 2
+            # With few rows to spare, least squares is so wild that even a small share of it spoils a blend.
+            return [Polynomial(name, ridge=True), *([Polynomial(name)] if 1.4 * terms < rows <= LONG_TABLE else [])]
         case "gp":
             wide = [GaussianProcess(one_length=True)] if columns > MOST_LENGTHS // 2 else []
-            return [GaussianProcess(), *([] if long else [GaussianProcess(trend=True)]), *wide]
+            return [GaussianProcess(trend=True), *([] if long else [GaussianProcess()]), *wide]
         case "tree":
             return [Forest("tree"), Forest("tree", leaf_rows=5)]
         case "forest":
-            return [Forest(column_share=1.0 if columns < 6 else 0.5 if columns < 100 else 0.1)]
+            share = 0.7 if columns < 100 else 0.1
+            classic = [Forest(column_share=share)] if spec.learners else []
+            return [Forest(column_share=share, random_cuts=True), *classic]
         case "xgboost":
             if long:
-                return [Boosted(600, 6, 0.07, 0.8, 0.8, 5), Boosted(300, 9, 0.05, 0.7, 0.6, 10)]
-            return [Boosted(), Boosted(700, 3, 0.1, 0.8, 0.9, 1), Boosted(400, 8, 0.06, 0.6, 0.9, 5), Boosted(200, 2)]
+                return [Boosted(600, 5, 0.07, 0.8, 0.8, 5), Boosted(300, 9, 0.05, 0.7, 0.6, 10)]
+            if rows <= TINY_TABLE:
+                return [Boosted(150, 3, 0.1, leaf_rows=1)]
+            return [Boosted(700, 3, 0.1, 0.8, 0.9, 1), Boosted(400, 8, 0.06, 0.6, 0.9, 5), Boosted(200, 2)]
         case "deep" | "deeper":
-            net = DEEP if name == "deep" else DEEPER
-            given = {"epochs": spec.epochs, "patience": spec.patience, "starts": spec.starts}
-            changes = {setting: value for setting, value in given.items() if value is not None}
-            return [replace(net, training=replace(net.training, **changes))]  # type: ignore[arg-type]
+            return [_deep(name, spec)]
+
+
+def _deep(name: str, spec: Spec) -> Net:
+    net = DEEP if name == "deep" else DEEPER
+    given: dict[str, Any] = {"epochs": spec.epochs, "patience": spec.patience, "starts": spec.starts}
+    return replace(net, training=replace(net.training, **{key: v for key, v in given.items() if v is not None}))

@@ -10,6 +10,7 @@ import pandas as pd
 
 from jaxmodels import scoring
 from jaxmodels.learners.networks import Net
+from jaxmodels.learners.trees import Boosted
 from jaxmodels.learners.trial import Candidate
 from jaxmodels.search.study import Entry
 
@@ -26,11 +27,14 @@ def describe(candidate: Candidate) -> str:
     learner: Any = candidate.learner
     if isinstance(learner, Net):
         details = [str(learner.architecture)]
+    elif isinstance(learner, Boosted):
+        details = [f"{learner.trees} trees of depth {learner.depth}"]
     else:
         changed = [f.name for f in fields(learner) if f.name != "name" and getattr(learner, f.name) != f.default]
-        details = [name if getattr(learner, name) is True else f"{name}={getattr(learner, name):g}" for name in changed]
+        values = {name.replace("_", " "): getattr(learner, name) for name in changed}
+        details = [name if value is True else f"{name} {value:g}" for name, value in values.items()]
     transforms = ["log inputs"] * candidate.compress + ["log target"] * candidate.log_target
-    return ", ".join([" ".join([learner.name, *details]), *transforms])
+    return ", ".join([" ".join([learner.name, *details[:1]]), *details[1:], *transforms])
 
 
 def identify(candidate: Candidate) -> dict[str, Any]:

@@ -133,8 +133,8 @@ def make_trials(
     for candidate in dict.fromkeys(candidates):
         learner, frame = candidate.learner, None
         if isinstance(learner, Net):
-            inputs = candidate.shape(len(fold.train), columns)[1]
-            frame = shared_frame(learner.architecture, inputs, 1, learner.training.trainer == "lm")
+            rows, inputs = candidate.shape(len(fold.train), columns)
+            frame = shared_frame(learner.architecture, inputs, 1, rows, learner.training.trainer == "lm")
         alike[type(learner), frame].append(candidate)
     fold_seed = int(np.random.default_rng([seed, number, len(fold.train)]).integers(2**31))
     trials = []

@@ -20,7 +20,6 @@ from jaxmodels.search.uncertainty import fit_interval
 
 MEAN = Candidate(Polynomial("mean"))
 REFIT_STARTS = 3
-LEARNED_STANDARD_ERRORS = 0.5
 
 
 def search_by_folds(study: Study, design: Design) -> Finding:
@@ -45,7 +44,7 @@ def search_by_folds(study: Study, design: Design) -> Finding:
     errors, is_mean = choice.errors, False
     if not spec.single_fit:
         mean_errors = study.evaluate([MEAN], design.folds)[0].predicted - measured
-        if not clearly_smaller(errors, mean_errors, groups, LEARNED_STANDARD_ERRORS):
+        if not clearly_smaller(errors, mean_errors, groups):
             members, errors, is_mean = {MEAN: 1.0}, mean_errors, True
     for entry, row in rows.items():
         row["blend_weight"] = members.get(entry.candidate, 0.0)

@@ -23,7 +23,8 @@ def fit_interval(predicted: np.ndarray, errors: np.ndarray, positive: bool = Fal
         ends = nnls(np.stack([1 - position, position], axis=1), size / size.mean())[0] + 0.15
         size = size / np.interp(predicted, knots, ends)
     if len(errors) >= FEWEST_FOR_QUANTILE:
-        width = np.quantile(size, COVERAGE, method="weibull")  # the rank (n + 1)·p, which covers p of new rows
+        # The rank (n + 1)·p covers p of new rows. A few rows under-sample the extremes of the inputs, so aim higher.
+        width = np.quantile(size, COVERAGE + 20 / len(errors) ** 2, method="weibull")
     else:
         width = stdtrit(len(errors), (1 + COVERAGE) / 2) * math.sqrt(np.mean(size**2))
     return Interval(knots, (float(width * ends[0]), float(width * ends[1])), 0.0 if positive else None)

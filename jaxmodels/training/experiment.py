@@ -122,10 +122,10 @@ def _for_each(
     models, inputs = population.models, population.inputs
     members: dict[Form, list[int]] = defaultdict(list)
     for index, model in enumerate(models):
-        form = (
-            shared_frame(model, inputs, population.outputs, second_order) if isinstance(model, Architecture) else model
-        )
-        members[form].append(index)
+        if isinstance(model, Architecture):
+            members[shared_frame(model, inputs, population.outputs, len(rows.weight), second_order)].append(index)
+        else:
+            members[model].append(index)
 
     weights = xp.asarray(population.weights)
     starts, longest = weights.shape[1:]

@@ -54,7 +54,7 @@ def test_weight_counts():
 def test_padding_changes_neither_output_nor_gradient(architecture, second_order, outputs):
     rng = np.random.default_rng(0)
     x, weights = rng.normal(size=(6, 3)), 0.4 * rng.normal(size=architecture.weights(3, outputs))
-    frame = shared_frame(architecture, 3, outputs, second_order)
+    frame = shared_frame(architecture, 3, outputs, 6, second_order)
     wiring, padded = wire(architecture, 3, frame), np.pad(weights, (0, frame.slots - len(weights)))
 
     @jax.jit
