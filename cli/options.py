@@ -20,13 +20,13 @@ Single = Annotated[bool, typer.Option("--single", help="Use the single small net
 
 
 def options_from(
-    kind: type[BaseModel], only: tuple[str, ...] = (), without: tuple[str, ...] = (), flags: Mapping[str, str] = {}
+    *kinds: type[BaseModel], only: tuple[str, ...] = (), without: tuple[str, ...] = (), flags: Mapping[str, str] = {}
 ) -> Callable[[Command], Command]:
     """Give a command's `**options` an option for each described field. They arrive as typed, for `given`."""
 
     def add_options(command: Command) -> Command:
         made = []
-        for name, field in kind.model_fields.items():
+        for name, field in (item for kind in kinds for item in kind.model_fields.items()):
             if field.description and name not in without and (name in only or not only):
                 is_list = get_origin(field.annotation) is tuple
                 typed: Any = bool if field.annotation is bool else list[str] | None if is_list else str | None

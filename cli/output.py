@@ -31,6 +31,12 @@ def print_table(frame: "pd.DataFrame") -> None:
     print(frame.to_string(index=False, na_rep="", float_format="{:.4g}".format))
 
 
+def require_out(out: Path | None) -> Path:
+    if out is None:
+        raise InputError("Name the folder for the results with --out.")
+    return out
+
+
 def check_out(out: Path | None, *inputs: Path) -> None:
     """Refuse a file that cannot be written, or that would replace an input, before any work is done."""
     if out is None:

@@ -18,7 +18,7 @@ from jaxmodels.search.spec import Spec, settle
 from jaxmodels.tables.dataset import FEWEST_ROWS, input_columns, prepare
 from jaxmodels.tables.reading import from_frame
 from jaxmodels.tables.table import Table
-from jaxmodels.workers.local import local_workers
+from jaxmodels.workers.placement import Placement
 from jaxmodels.workers.runner import Runner
 
 GROUPS = "(groups)"
@@ -136,7 +136,7 @@ class SweepRegressor(_TableRegressor):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with the same value in `groups` are tested together."""
         plan = make_plan(*self._problem(X, y, groups))
-        with local_workers() as workers:
+        with Placement().start() as workers:
             outcome = search(plan, Runner(workers))
         scores = [answer.scores for answer in outcome.answers]
         self.model_, self.notes_ = outcome.model, outcome.summary["notes"]

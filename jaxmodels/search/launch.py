@@ -2,10 +2,9 @@
 
 import io
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -16,8 +15,8 @@ from jaxmodels.search.answer import Answer, Finding, conclude
 from jaxmodels.search.candidates import architectures
 from jaxmodels.search.one_split import search_one_split
 from jaxmodels.search.runs import Run
-from jaxmodels.search.spec import Spec, settle
-from jaxmodels.search.study import Design, Effort, Study, design_for
+from jaxmodels.search.spec import PATHS, Spec, settle, take
+from jaxmodels.search.study import Design, Study, design_for
 from jaxmodels.search.tournament import search_by_folds
 from jaxmodels.store.codec import encode, fingerprint
 from jaxmodels.store.folder import claim
@@ -25,11 +24,10 @@ from jaxmodels.tables.dataset import Dataset, prepare
 from jaxmodels.tables.reading import from_frame, read_table
 from jaxmodels.tables.table import Table
 from jaxmodels.tables.writing import to_csv
+from jaxmodels.workers.devices import Device
 from jaxmodels.workers.jobs import Job, Workers
-from jaxmodels.workers.local import local_workers
-from jaxmodels.workers.runner import Runner
-
-PATHS = ("data", "test")  # a run goes on when its files have moved, since their content is hashed
+from jaxmodels.workers.placement import Placement
+from jaxmodels.workers.runner import Runner, side_by_side
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,14 @@ class Outcome:
     model: Model
     answers: list[Answer]
     summary: dict[str, Any]
+
+
+class Watcher(Protocol):
+    """Is told how a run is going. It may be called from several threads."""
+
+    def started(self, plan: Plan, already_finished: bool) -> None: ...
+
+    def job_done(self, job: Job[Any], was_stored: bool) -> None: ...
 
 
 def make_plan(spec: Spec, table: Table | None = None) -> Plan:
@@ -67,19 +73,21 @@ def find(study: Study, design: Design) -> Finding:
 
 def search(plan: Plan, runner: Runner) -> Outcome:
     """A pure function of the plan: `runner` only decides where jobs run and whether they are remembered."""
-    spec, dataset, effort = plan.spec, plan.dataset, Effort()
+    dataset, workers = plan.dataset, runner.workers
     shared = runner.share(Sample(dataset.x, dataset.targets))
-    answers = []
-    for target, design in plan.designs.items():
-        study = Study(spec, dataset, target, runner, shared, effort)
-        answers.append(conclude(study, find(study, design)))
+    studies = [Study(plan.spec, dataset, target, runner, shared) for target in plan.designs]
+    answers = list(side_by_side(lambda s: conclude(s, find(s, plan.designs[s.target])), studies, workers))
+    efforts = [study.effort for study in studies]
+    networks = sum(effort.networks for effort in efforts)
+    device = workers.device if networks else Device("cpu", "cpu")
     summary = {
         "rows": len(dataset.x),
-        "backend": runner.workers.backend,
+        "backend": device.backend,
+        "device": device.name,
         "candidates": sum(len(answer.leaderboard) for answer in answers),
-        "networks_trained": effort.networks,
-        "network_epochs": effort.epochs,
-        "train_seconds": effort.seconds / min(runner.workers.slots, effort.jobs),
+        "networks_trained": networks,
+        "network_epochs": sum(effort.epochs for effort in efforts),
+        "train_seconds": sum(e.seconds for e in efforts) / min(workers.lanes, sum(e.jobs for e in efforts)),
         "scores": {answer.target.name: answer.scores for answer in answers},
         "inputs": {column.name: column.kind for column in dataset.inputs},
         "notes": [*dataset.notes, *(note for answer in answers for note in answer.notes)],
@@ -87,22 +95,20 @@ def search(plan: Plan, runner: Runner) -> Outcome:
     return Outcome(Model(dataset.inputs, tuple(answer.target for answer in answers)), answers, summary)
 
 
-def launch(
-    plan: Plan,
-    out: Path,
-    workers: Workers,
-    overwrite: bool = False,
-    on_done: Callable[[Job[Any], bool], None] = lambda job, was_stored: None,
-    on_start: Callable[[], None] = lambda: None,
-) -> Run:
-    """Run a plan into a folder, or go on from where the same plan stopped."""
+def data_hash(plan: Plan) -> str:
     dataset = plan.dataset
-    data_hash = fingerprint((dataset.inputs, dataset.x, dataset.targets, dataset.groups, dataset.parts))
-    with claim(out, "table", plan.spec.model_dump(), data_hash, overwrite, PATHS) as folder:
-        on_start()
+    return fingerprint((dataset.inputs, dataset.x, dataset.targets, dataset.groups, dataset.parts))
+
+
+def launch(plan: Plan, out: Path, workers: Workers, overwrite: bool = False, watcher: Watcher | None = None) -> Run:
+    """Run a plan into a folder, or go on from where the same plan stopped."""
+    with claim(out, "table", plan.spec.model_dump(), data_hash(plan), overwrite, PATHS) as folder:
+        if watcher:
+            watcher.started(plan, folder.manifest.finished)
         if folder.manifest.finished:
             return Run(folder)
-        return Run(folder.finish(_files(plan, search(plan, Runner(workers, folder.jobs, on_done)))))
+        runner = Runner(workers, folder.jobs, watcher.job_done) if watcher else Runner(workers, folder.jobs)
+        return Run(folder.finish(_files(plan, search(plan, runner))))
 
 
 def sweep(
@@ -110,9 +116,9 @@ def sweep(
 ) -> Run:
     """What the `sweep` command does, for a data frame or a file. Its options are keywords here."""
     table = from_frame(data) if isinstance(data, pd.DataFrame) else None
-    spec = settle(Spec, {"data": "" if table else str(data), "target": target, **options})
-    plan = make_plan(spec, table)
-    with local_workers() as workers:
+    placement = settle(Placement, take(Placement, options))
+    plan = make_plan(settle(Spec, {"data": "" if table else str(data), "target": target, **options}), table)
+    with placement.start() as workers:
         return launch(plan, Path(out), workers, overwrite)
 
 

@@ -9,10 +9,9 @@ import numpy as np
 from jaxmodels.learners.networks import Net
 from jaxmodels.learners.trial import Candidate
 from jaxmodels.search import leaderboard
-from jaxmodels.search.candidates import LONG_TABLE, architectures, training
+from jaxmodels.search.candidates import LONG_TABLE, SHORT_TABLE, architectures, training
 from jaxmodels.search.scouting import Scales
 from jaxmodels.search.study import Design, Fold, Study
-from jaxmodels.tables.folds import deal
 
 HEAT_TRAINING_ROWS = 128
 HEAT_HELD_ROWS = 500
@@ -29,7 +28,11 @@ class Heat(NamedTuple):
 
 def run_heat(study: Study, design: Design, scales: list[Scales]) -> Heat:
     spec = study.spec
-    full = training(spec, starts=1)
+    # On a short table, starts are cheap and their luck is much of the error.
+    full = replace(
+        training(spec, starts=3 if len(design.usable) <= SHORT_TABLE else 1),
+        keep="median" if spec.rank_by == "cv" else "best",
+    )
     grid = architectures(spec, study.columns)
     places = PLACES_ON_LONG_TABLES if len(design.usable) > LONG_TABLE else PLACES
     if len(grid) <= sum(PLACES.values()):
@@ -70,8 +73,6 @@ def run_heat(study: Study, design: Design, scales: list[Scales]) -> Heat:
 
 
 def _heat_fold(study: Study, design: Design) -> Fold:
-    rows = design.usable
-    held = deal(study.dataset.groups[rows], (3, 1), study.spec.seed + 1) == 1
-    rng = np.random.default_rng(study.spec.seed)
-    train, held = rng.permutation(rows[~held]), rng.permutation(rows[held])
-    return Fold(np.sort(train[:HEAT_TRAINING_ROWS]), np.sort(held[:HEAT_HELD_ROWS]))
+    """About a quarter of the design's folds are held out."""
+    held = np.concatenate([fold.held for fold in design.folds[: -(-len(design.folds) // 4)]])
+    return Fold(study.sample(np.setdiff1d(design.usable, held), HEAT_TRAINING_ROWS), study.sample(held, HEAT_HELD_ROWS))

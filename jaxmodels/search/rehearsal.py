@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,11 @@ from jaxmodels.learners.trial import Result, Sample, Trial
 from jaxmodels.model.steps import Dense
 from jaxmodels.search.launch import Plan, find
 from jaxmodels.search.study import Study
-from jaxmodels.workers.jobs import Workers
+from jaxmodels.workers.devices import Device
 from jaxmodels.workers.runner import Runner, Shared
+
+STARTING_SECONDS = 6.0
+SECONDS_PER_JOB = 0.01
 
 
 @dataclass(frozen=True)
@@ -32,9 +36,16 @@ class _StandIn(Runner):
         return [[guess(trial) for _ in trial.candidates] for trial in jobs]
 
 
-def rehearse(plan: Plan, workers: Workers) -> list[Sequence[Trial]]:
+def rehearse(plan: Plan, backend: str = "cpu") -> list[Sequence[Trial]]:
     """The rounds of jobs. Those after a race are typical ones, since the real ones depend on who wins it."""
+    workers: Any = SimpleNamespace(device=Device(backend, backend))
     stand_in, shared = _StandIn(workers), Shared(Sample(plan.dataset.x, plan.dataset.targets), "")
     for target, design in plan.designs.items():
         find(Study(plan.spec, plan.dataset, target, stand_in, shared), design)
     return stand_in.rounds
+
+
+def expected_seconds(rounds: Sequence[Sequence[Trial]], cores: int, first: bool) -> float:
+    """A round lasts at least as long as its longest job. The first run also imports and compiles."""
+    lengths = ([job.seconds + SECONDS_PER_JOB for job in jobs] for jobs in rounds)
+    return first * STARTING_SECONDS + sum(max(sum(each) / cores, *each) for each in lengths)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jaxmodels.errors import InputError
 from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Category, code
 from jaxmodels.store.folder import RunFolder
@@ -38,6 +39,9 @@ class Run:
 
     @cached_property
     def model(self) -> Model:
+        if self.folder.manifest.kind == "campaign":
+            first = self.folder.path / self.summary["runs"][0]["run"]
+            raise InputError(f"{self.folder.path} holds several runs. Name one of them, such as {first}.")
         return self.folder.read("model.json", Model)
 
     @cached_property

@@ -47,8 +47,7 @@ def scout(study: Study, design: Design) -> Scouted:
 
 
 def _try_scouts(study: Study, design: Design) -> list[Entry]:
-    rng = np.random.default_rng(study.spec.seed)
-    folds = [Fold(np.sort(rng.permutation(train)[:SCOUT_ROWS]), held) for train, held in design.folds]
+    folds = [Fold(study.sample(train, SCOUT_ROWS), held) for train, held in design.folds]
     trained = np.unique(np.concatenate([fold.train for fold in design.folds]))
     y = study.y[trained]
     could_compress = fit_scale(study.dataset.x[folds[0].train], compress=True).knee.any()

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from jaxmodels.errors import InputError, suggest
 
 LearnerName = Literal["nets", "linear", "quadratic", "gp", "tree", "forest", "xgboost", "deep", "deeper"]
+PATHS = ("data", "test")  # a run goes on when these files have moved, since their content is hashed
 Settings = TypeVar("Settings", bound=BaseModel)
 
 
@@ -132,6 +133,11 @@ class Spec(BaseModel):
 
 def _whole(total: float) -> bool:
     return abs(total - 100) < 0.5 or abs(total - 1) < 0.005
+
+
+def take(kind: type[BaseModel], values: dict[str, Any]) -> dict[str, Any]:
+    """Remove the settings that belong to `kind` from `values`, and return them."""
+    return {name: values.pop(name) for name in kind.model_fields if name in values}
 
 
 def settle(kind: type[Settings], values: Mapping[str, Any], source: str = "") -> Settings:

@@ -20,6 +20,7 @@ from jaxmodels.workers.jobs import Failure
 from jaxmodels.workers.runner import Runner, Shared
 
 JOB_SECONDS = 0.6  # long enough to dwarf the cost of sending and storing a job
+ACCELERATOR_SPEED = 1000  # in cores, generously: it is fastest on a whole bucket at once
 PAPER_SPLIT = (50, 30, 20)
 FEWEST_TRAINING_ROWS = 4
 
@@ -96,15 +97,14 @@ class Study:
     def columns(self) -> int:
         return int(self.dataset.x.shape[1])
 
+    def sample(self, rows: np.ndarray, most: int) -> np.ndarray:
+        """Some of these rows, at random. Setting one row aside changes the choice by one row at most."""
+        luck = np.random.default_rng(self.spec.seed).random(len(self.y))
+        return np.sort(rows[np.argsort(luck[rows])[:most]])
+
     def evaluate(self, candidates: Sequence[Candidate], folds: Sequence[Fold], **how: bool) -> list[Entry]:
         """Fit every candidate to every fold."""
-        trials = [
-            (number, trial)
-            for number, fold in enumerate(folds)
-            for trial in make_trials(
-                candidates, self.target, fold, self.columns, self.spec.seed, number, self.job_seconds
-            )
-        ]
+        trials = [(n, trial) for n, fold in enumerate(folds) for trial in self._trials(candidates, fold, n)]
         results: dict[tuple[Candidate, int], Result] = {}
         outcomes = self.runner.run([replace(trial, **how) for _, trial in trials], self.shared)  # type: ignore[arg-type]
         for (number, trial), outcome in zip(trials, outcomes, strict=True):
@@ -120,30 +120,26 @@ class Study:
         measured = self.y[np.concatenate([fold.held for fold in folds])]
         return [Entry(c, tuple(results[c, number] for number in range(len(folds))), measured) for c in candidates]
 
-    @property
-    def job_seconds(self) -> float:
-        return JOB_SECONDS if self.runner.workers.backend == "cpu" else 1000 * JOB_SECONDS
-
-
-def make_trials(
-    candidates: Sequence[Candidate], target: str, fold: Fold, columns: int, seed: int, number: int, seconds: float
-) -> list[Trial]:
-    """Jobs of about `seconds` each, in which networks share a program. They do not depend on the number of workers."""
-    alike = defaultdict(list)
-    for candidate in dict.fromkeys(candidates):
-        learner, frame = candidate.learner, None
-        if isinstance(learner, Net):
-            rows, inputs = candidate.shape(len(fold.train), columns)
-            frame = shared_frame(learner.architecture, inputs, 1, rows, learner.training.trainer == "lm")
-        alike[type(learner), frame].append(candidate)
-    fold_seed = int(np.random.default_rng([seed, number, len(fold.train)]).integers(2**31))
-    trials = []
-    for members in alike.values():
-        whole = Trial(tuple(members), target, *fold, columns, fold_seed)
-        size = max(1, int(len(members) * seconds / whole.seconds))
-        size = size if size >= len(members) else 1 << size.bit_length() - 1  # powers of two fill whole tiles
-        trials += [replace(whole, candidates=tuple(members[at : at + size])) for at in range(0, len(members), size)]
-    return trials
+    def _trials(self, candidates: Sequence[Candidate], fold: Fold, number: int) -> list[Trial]:
+        """Jobs in which networks share a program. They do not depend on the number of workers."""
+        alike = defaultdict(list)
+        for candidate in dict.fromkeys(candidates):
+            learner, frame = candidate.learner, None
+            if isinstance(learner, Net):
+                rows, inputs = candidate.shape(len(fold.train), self.columns)
+                frame = shared_frame(learner.architecture, inputs, 1, rows, learner.training.trainer == "lm")
+            alike[type(learner), frame].append(candidate)
+        seed = int(np.random.default_rng([self.spec.seed, number]).integers(2**31))
+        trials = []
+        for members in alike.values():
+            whole = Trial(tuple(members), self.target, *fold, self.columns, seed)
+            on_accelerator = whole.accelerated and self.runner.workers.device.backend != "cpu"
+            size = max(
+                1, int(len(members) * JOB_SECONDS * (ACCELERATOR_SPEED if on_accelerator else 1) / whole.seconds)
+            )
+            size = size if size >= len(members) else 1 << size.bit_length() - 1  # powers of two fill whole tiles
+            trials += [replace(whole, candidates=tuple(members[at : at + size])) for at in range(0, len(members), size)]
+        return trials
 
 
 def design_for(spec: Spec, dataset: Dataset, target: str) -> Design:

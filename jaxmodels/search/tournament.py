@@ -50,9 +50,10 @@ def search_by_folds(study: Study, design: Design) -> Finding:
         row["blend_weight"] = members.get(entry.candidate, 0.0)
 
     single = _smallest_good_network(sound, rows, groups)
-    lone = (len(members) == 1 and spec.rank_by != "cv") or spec.single_fit
-    final = {c: c if lone else _with_starts(c, "median") for c in members}
-    single_final = single and (single.candidate if lone else _with_starts(single.candidate, "best"))
+    final = {
+        c: c if spec.single_fit else _with_starts(c, "median" if spec.rank_by == "cv" else "best") for c in members
+    }
+    single_final = single and (single.candidate if spec.single_fit else _with_starts(single.candidate, "best"))
     wanted = list(dict.fromkeys([*final.values(), *([single_final] if single_final else [])]))
     refits = study.evaluate(wanted, [Fold(design.usable, design.usable[:1])], keep_models=True)
     fits = {entry.candidate: entry.results[0].fit for entry in refits if entry.sound}
@@ -113,7 +114,9 @@ def _with_starts(candidate: Candidate, keep: str) -> Candidate:
     net = candidate.learner
     if not isinstance(net, Net) or net.name != "nets":
         return candidate
-    settings = replace(net.training, starts=max(net.training.starts, REFIT_STARTS), keep=keep)  # type: ignore[arg-type]
+    settings = replace(
+        net.training, starts=max(net.training.starts, min(9, REFIT_STARTS * net.training.starts)), keep=keep
+    )  # type: ignore[arg-type]
     return replace(candidate, learner=replace(net, training=settings))
 
 

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from jaxmodels.errors import InputError, listing
 from jaxmodels.store.codec import decode
-from jaxmodels.store.files import UNFINISHED, write_atomically
+from jaxmodels.store.files import UNFINISHED, Content, write_atomically
 
 FORMAT = 1
 MANIFEST, LOCK, JOBS = "run.json", ".lock", "jobs"
@@ -60,7 +60,7 @@ class RunFolder:
         except (OSError, ValidationError):
             raise InputError(f"{self.path / name} is missing or damaged. Copy the run again, or repeat it.") from None
 
-    def finish(self, files: Mapping[str, bytes | str]) -> "RunFolder":
+    def finish(self, files: Mapping[str, Content]) -> "RunFolder":
         """Write the results, mark the run finished and drop the stored jobs."""
         for name, content in files.items():
             write_atomically(self.path / name, content)

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from threading import Lock
@@ -14,9 +14,10 @@ import jax
 import jax.extend
 import joblib
 import numpy as np
-import platformdirs
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from threadpoolctl import threadpool_limits
+
+from jaxmodels.store.cache import programs_folder
 
 AXIS = "networks"
 CPU_CACHE_BYTES = 1 << 21  # a tile this size stays in a core's own cache through all its epochs
@@ -52,7 +53,7 @@ def is_tracing() -> bool:
 def keep_compiled_programs() -> None:
     """Turn on JAX's persistent cache, in the folder that the user has chosen or else in their cache folder."""
     if not jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
-        jax.config.update("jax_compilation_cache_dir", str(platformdirs.user_cache_path("jaxmodels") / "programs"))
+        jax.config.update("jax_compilation_cache_dir", programs_folder())
     if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
@@ -114,7 +115,7 @@ def _tile_size(batch: Batch) -> int:
         fits = 1 if batch.factorises else min(CPU_MOST_NETWORKS, CPU_CACHE_BYTES // batch.bytes_each, each_device)
         return len(devices) * next(size for size in (32, 8, 1) if size <= max(fits, 1))
     memory = (devices[0].memory_stats() or {}).get("bytes_limit", 4 << 30)
-    tiles = -(-each_device // max(1, memory // 8 // batch.bytes_each))
+    tiles = -(-each_device // max(1, memory // 4 // batch.bytes_each))
     return len(devices) * 8 * -(-each_device // (8 * tiles)) if each_device >= 8 * tiles else len(devices)
 
 
@@ -140,9 +141,10 @@ def _run_tile(batch: Batch, start: int, tile: int) -> tuple[Any, float]:
     with _PROGRAMS_LOCK:
         program = _program(batch.function, batch.static, structure, tuple(map(jax.typeof, leaves)))
     compiled = program.compiled(arguments)
-    began = time.perf_counter()
-    result = jax.tree.map(lambda leaf: np.asarray(leaf)[: count - start], compiled(*arguments))
-    return result, time.perf_counter() - began
+    with nullcontext() if jax.default_backend() == "cpu" else _ACCELERATOR_LOCK:
+        began = time.perf_counter()
+        result = jax.tree.map(lambda leaf: np.asarray(leaf)[: count - start], compiled(*arguments))
+        return result, time.perf_counter() - began
 
 
 class _Program:
@@ -171,6 +173,7 @@ class _Program:
 
 
 _PROGRAMS_LOCK = Lock()
+_ACCELERATOR_LOCK = Lock()  # threads compile side by side, but take turns at the device and its memory
 
 
 @lru_cache(maxsize=256)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from jaxmodels.store.codec import encode
+from jaxmodels.workers.devices import Device
 
 Result_co = TypeVar("Result_co", covariant=True)
 
@@ -39,11 +40,15 @@ class Workers(Protocol):
         """How many jobs run at once."""
 
     @property
-    def backend(self) -> str:
-        """Where networks are trained: cpu, gpu or tpu."""
+    def lanes(self) -> int:
+        """How many cores or accelerators train networks at once."""
 
-    def share(self, data: Any) -> Any:
-        """Send data once, for a handle that jobs are submitted with."""
+    @property
+    def device(self) -> Device:
+        """Where networks are trained."""
+
+    def share(self, data: Any, key: str) -> Any:
+        """Send data, once for each `key`, and give a handle that jobs are submitted with."""
 
     def submit(self, job: Job[Any], shared: Any) -> Future[bytes]:
         """Start `perform(job, data)`."""
@@ -51,3 +56,10 @@ class Workers(Protocol):
 
 def perform(job: Job[Any], data: Any) -> bytes:
     return encode(job.run(data))
+
+
+def reason_for(error: BaseException) -> str:
+    """An error in one line."""
+    cause = getattr(error, "cause", error)  # Ray wraps a job's own error
+    first_line = str(cause).strip().partition("\n")[0]
+    return f"{type(cause).__name__}: {first_line}"[:300]

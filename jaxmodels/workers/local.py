@@ -1,5 +1,6 @@
 """Jobs on this machine's cores. Threads share compiled programs, and the learners do their work outside the GIL."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -7,38 +8,46 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import joblib
 import scipy.linalg  # noqa: F401  # its BLAS must be loaded before it can be limited
 from threadpoolctl import threadpool_limits
 
+from jaxmodels.workers.devices import Device, find_device
 from jaxmodels.workers.jobs import Job, perform
 
 
 @dataclass(frozen=True)
 class LocalWorkers:
-    pool: ThreadPoolExecutor
+    cores: ThreadPoolExecutor
+    accelerator: ThreadPoolExecutor
     slots: int
+    wanted: str
+
+    @property
+    def lanes(self) -> int:
+        return 1 if "device" in vars(self) and self.device.backend != "cpu" else self.slots
 
     @cached_property
-    def backend(self) -> str:
-        import jax
+    def device(self) -> Device:
+        return find_device(self.wanted)
 
-        return jax.default_backend()
-
-    def share(self, data: Any) -> Any:
+    def share(self, data: Any, key: str) -> Any:
         return data
 
     def submit(self, job: Job[Any], shared: Any) -> Future[bytes]:
-        return self.pool.submit(perform, job, shared)
+        pool = self.accelerator if job.accelerated and self.device.backend != "cpu" else self.cores
+        return pool.submit(perform, job, shared)
 
 
 @contextmanager
-def local_workers(slots: int | None = None) -> Iterator[LocalWorkers]:
-    """One thread for each core that this process is allowed, by its affinity and its container's quota."""
-    slots = slots or joblib.cpu_count()
-    pool = ThreadPoolExecutor(slots)
+def local_workers(cores: int, device: str) -> Iterator[LocalWorkers]:
+    os.environ.setdefault("PJRT_NPROC", str(cores))  # XLA's own threads, if JAX has not started yet
+    # Several threads feed an accelerator so that programs compile side by side.
+    workers = LocalWorkers(ThreadPoolExecutor(cores), ThreadPoolExecutor(min(cores, 6)), cores, device)
     try:
+        if device in ("gpu", "tpu"):
+            workers.device  # noqa: B018  # refused now, before anything is written
         with threadpool_limits(1):
-            yield LocalWorkers(pool, slots)
+            yield workers
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        for pool in (workers.cores, workers.accelerator):
+            pool.shutdown(wait=False, cancel_futures=True)

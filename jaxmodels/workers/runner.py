@@ -1,16 +1,17 @@
 """Run jobs that have no stored result yet. Racing, resuming and Ray are all this one mechanism."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
-from jaxmodels.errors import InputError
 from jaxmodels.store.codec import decode, fingerprint
 from jaxmodels.store.files import write_atomically
-from jaxmodels.workers.jobs import Failure, Job, Workers
+from jaxmodels.workers.jobs import Failure, Job, Workers, reason_for
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 QUEUED_PER_SLOT = 3
 
@@ -29,26 +30,25 @@ class Runner:
     on_done: Callable[[Job[Any], bool], None] = lambda job, was_stored: None
 
     def share(self, data: Any) -> Shared:
-        return Shared(self.workers.share(data), fingerprint(data))
+        key = fingerprint(data)
+        return Shared(self.workers.share(data, key), key)
 
     def run(self, jobs: Sequence[Job[Result]], data: Shared) -> list[Result | Failure]:
         """Each job's result, in order. Failures are not stored, so a resumed run tries them again."""
         results: dict[int, Result | Failure] = {}
         running: dict[Future[bytes], tuple[int, Path | None]] = {}
+        ended: SimpleQueue[Future[bytes]] = SimpleQueue()
 
         def collect() -> None:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                index, path = running.pop(future)
-                error = future.exception()
-                if isinstance(error, InputError):
-                    raise getattr(error, "cause", error)
-                if error:
-                    results[index] = Failure(_reason(error))
-                else:
-                    if path:
-                        write_atomically(path, future.result())
-                    results[index] = decode(jobs[index].result_type, future.result())
-                self.on_done(jobs[index], False)
+            future = ended.get()
+            index, path = running.pop(future)
+            if error := future.exception():
+                results[index] = Failure(reason_for(error))
+            else:
+                if path:
+                    write_atomically(path, future.result())
+                results[index] = decode(jobs[index].result_type, future.result())
+            self.on_done(jobs[index], False)
 
         for index in sorted(range(len(jobs)), key=lambda i: -jobs[i].seconds):  # short jobs last, to fill the gaps
             job = jobs[index]
@@ -57,14 +57,20 @@ class Runner:
                 results[index] = decode(job.result_type, path.read_bytes())
                 self.on_done(job, True)
                 continue
-            running[self.workers.submit(job, data.handle)] = index, path
-            if len(running) >= QUEUED_PER_SLOT * self.workers.slots:
+            future = self.workers.submit(job, data.handle)
+            running[future] = index, path
+            future.add_done_callback(ended.put)
+            while len(running) >= QUEUED_PER_SLOT * self.workers.slots or not ended.empty():
                 collect()
         while running:
             collect()
         return [results[index] for index in range(len(jobs))]
 
 
-def _reason(error: BaseException) -> str:
-    cause = getattr(error, "cause", error)  # Ray wraps a job's own error
-    return f"{type(cause).__name__}: {str(cause).strip().partition(chr(10))[0]}"[:300]
+def side_by_side(function: Callable[[Item], Result], items: Iterable[Item], workers: Workers) -> Iterator[Result]:
+    """`function` of each item, in order. Several go on at once, so that one's last jobs do not leave workers idle."""
+    pool = ThreadPoolExecutor(max(2, workers.slots // 4))
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,54 @@
+"""What is said before and after a sweep."""
+
+from typing import TYPE_CHECKING
+
+from jaxmodels.errors import listing
+
+from .output import print_table
+
+if TYPE_CHECKING:
+    from jaxmodels.search.runs import Run
+    from jaxmodels.tables.dataset import Dataset
+
+SHOWN_CANDIDATES = 10
+
+
+def understood(dataset: "Dataset") -> list[str]:
+    inputs = [
+        f"{column.name} ({len(column.levels)} categories)" if column.kind == "category" else column.name
+        for column in dataset.inputs
+    ]
+    read = (
+        f"{dataset.source}: {len(dataset.x):,} rows. Predicting {listing(dataset.targets)} from {listing(inputs, 12)}."
+    )
+    return [read, *dataset.notes]
+
+
+def print_run(run: "Run") -> None:
+    import pandas as pd
+
+    summary = run.summary
+    if "runs" in summary:
+        print_table(pd.DataFrame(summary["runs"]))
+    for target, scores in {} if "runs" in summary else summary["scores"].items():
+        board = run.leaderboard
+        print(f"\n{scores['verdict']}\nModel: {scores['model']}.")
+        if scores["single"] not in (None, scores["model"]):
+            print(f"Smallest good network, for --single: {scores['single']}.")
+        print()
+        print_table(
+            pd.DataFrame([{"set": name} | s for name, s in scores["sets"].items()])[
+                ["set", "rows", "rmse", "mae", "r2"]
+            ]
+        )
+        rows = board[board["target"].str.removeprefix("'") == target]
+        if len(rows) == 1 and "coefficients.csv" in run.folder.manifest.files:
+            print()
+            print_table(run.table("coefficients.csv").query("target == @target").drop(columns="target"))
+            if test := scores["lack_of_fit"]:
+                print(f"Lack of fit: F({test['df']}, {test['pure_error_df']}) = {test['f']:.3g}, p = {test['p']:.3g}.")
+        if len(rows) > 1:
+            print(f"\nThe first of {len(rows):,} candidates, on the rows that ranked them:")
+            print_table(rows[["model", "weights", "rmse", "r2", "aic", "mdl", "blend_weight"]].head(SHOWN_CANDIDATES))
+    trained = f"{summary['networks_trained']:,} networks trained on {summary['device']}. "
+    print(f"\n{trained if summary['networks_trained'] else ''}Results are in {summary['run']}.")

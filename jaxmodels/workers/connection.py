@@ -1,0 +1,96 @@
+"""Start a private Ray that talks to nothing but this machine, or join a cluster."""
+
+import logging
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from jaxmodels.errors import InputError
+from jaxmodels.store.cache import programs_folder
+
+# Ray reads these when it is imported. Under `uv run` it would otherwise upload the folder and build an environment.
+QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+# In spite of its name this works on Linux too, and is the only way to keep Ray's servers on 127.0.0.1.
+LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+
+
+@contextmanager
+def private_environment() -> Iterator[None]:
+    """Variables under which a Ray that is started listens only on loopback and contacts nothing."""
+    with tempfile.TemporaryDirectory(prefix="jaxmodels-") as home:
+        # Without this file in its home folder, a head node probes cloud metadata addresses. No variable stops that.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        places = {"JAX_COMPILATION_CACHE_DIR": programs_folder(), "HOME": home, "USERPROFILE": home}
+        with _environment(QUIET | LOOPBACK | places):
+            yield
+
+
+@contextmanager
+def connected(address: str, cores: int) -> Iterator[Any]:
+    """The `ray` module, connected. `cores` is for a private Ray."""
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its news of lost workers
+        settings: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+        if address == "local":
+            stack.enter_context(private_environment())
+            settings |= {"num_cpus": cores, "include_dashboard": False}
+        else:
+            named = os.environ.get("RAY_ADDRESS", "") if address == "auto" else address
+            stack.enter_context(_environment(QUIET | (LOOPBACK if named.startswith(("127.", "localhost")) else {})))
+            if address != "auto":
+                _check_listening(address)
+        try:
+            import ray
+        except ImportError:
+            raise InputError(
+                "--address needs Ray, which is not installed. Install it, or leave --address out."
+            ) from None
+
+        if ray.is_initialized() and address == "auto":  # the caller's own connection
+            yield ray
+            return
+        if address == "local" and (ray.is_initialized() or ray._private.ray_constants.ENABLE_RAY_CLUSTER):
+            raise InputError("Ray was imported before it could be kept private. Call ray.init yourself and use 'auto'.")
+        on_terminate = signal.getsignal(signal.SIGTERM)
+        stack.callback(ray.shutdown)
+        try:
+            ray.init(address=address, **settings)
+        except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
+            raise InputError(f"Ray could not be reached at {address!r}: {str(error).splitlines()[0]}") from None
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_terminate)  # Ray has replaced it
+        yield ray
+
+
+def _check_listening(address: str) -> None:
+    """Ray itself would retry a wrong address for minutes."""
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdigit() and int(port) < 65536) or "/" in host:
+        raise InputError(f"--address is local, auto or HOST:PORT, not {address!r}.")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise InputError(
+            f"Nothing answers at {address} ({error.strerror or error}). Check the cluster's address."
+        ) from None
+
+
+@contextmanager
+def _environment(changes: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in changes}
+    os.environ.update(changes)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value

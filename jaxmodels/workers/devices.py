@@ -1,0 +1,28 @@
+"""Which device JAX uses in this process."""
+
+from typing import NamedTuple
+
+from jaxmodels.errors import InputError
+
+PLATFORMS = {"cpu": "cpu", "gpu": "cuda", "tpu": "tpu"}  # JAX's names, which are also those of our extras
+
+
+class Device(NamedTuple):
+    backend: str  # cpu, gpu or tpu
+    name: str
+
+
+def find_device(wanted: str) -> Device:
+    """Start JAX, and refuse to carry on with another kind of device than the one wanted."""
+    import jax
+
+    if wanted == "cpu":
+        jax.config.update("jax_platforms", "cpu")
+    devices = jax.local_devices()
+    backend, name = devices[0].platform, devices[0].device_kind
+    if wanted not in ("auto", backend):
+        raise InputError(
+            f"Networks are meant for a {wanted.upper()}, but JAX finds only the {backend.upper()}. "
+            f"Install jaxmodels with its {PLATFORMS[wanted]} extra where the device is, or use --device cpu."
+        )
+    return Device(backend, name if len(devices) == 1 else f"{len(devices)} × {name}")

@@ -1,0 +1,51 @@
+from dataclasses import dataclass
+
+import pytest
+
+import jaxmodels as jm
+from jaxmodels.learners.gaussian_process import GaussianProcess
+from jaxmodels.workers.jobs import Failure
+from jaxmodels.workers.placement import Placement
+from jaxmodels.workers.runner import Runner
+
+RAN = []
+
+
+@dataclass(frozen=True)
+class Divide:
+    by: int
+    result_type, accelerated, seconds = float, False, 1.0
+
+    def run(self, data):
+        RAN.append(self.by)
+        return data / self.by
+
+
+def test_results_are_recalled_and_failures_are_tried_again(tmp_path):
+    with Placement().start() as workers:
+        runner = Runner(workers, tmp_path)
+        for data in (6, 6, 12):
+            results = runner.run([Divide(by) for by in range(3)], runner.share(data))
+            assert results == [Failure("ZeroDivisionError: division by zero"), data, data / 2]
+    assert sorted(RAN) == [0, 0, 0, 1, 1, 2, 2]
+
+
+def test_a_failing_learner_is_a_row_with_its_reason(cases, tmp_path, monkeypatch):
+    def run_out_of_memory(*_):
+        raise MemoryError("no room")
+
+    monkeypatch.setattr(GaussianProcess, "fit", run_out_of_memory)
+    run = jm.sweep(cases / "clean.csv", "strength", tmp_path, learners="gp,linear")
+    assert set(run.leaderboard.query("learner == 'gp'")["status"]) == {"failed: MemoryError: no room"}
+    assert run.summary["scores"]["strength"]["r2"] > 0.95
+
+
+def test_a_slurm_allocation_limits_the_cores(monkeypatch):
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    assert Placement().cores == 1
+
+
+def test_an_absent_accelerator_is_refused(cases, tmp_path):
+    with pytest.raises(jm.InputError, match="tpu extra"):
+        jm.sweep(cases / "clean.csv", "strength", tmp_path / "run", device="tpu")
+    assert not list(tmp_path.iterdir())
