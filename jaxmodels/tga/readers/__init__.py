@@ -1,0 +1,41 @@
+"""Instrument files to curves. A vendor's `read` returns None for a layout that is not its own."""
+
+from pathlib import Path
+
+from jaxmodels.tables.files import decode, read_bytes
+from jaxmodels.tables.workbook import Workbook, cell_text, is_workbook
+from jaxmodels.tga.curve import Curve
+from jaxmodels.tga.readers import mettler, netzsch, perkinelmer, plain, setaram, ta_trios, ta_universal
+from jaxmodels.tga.readers.blank import subtract_blank
+from jaxmodels.tga.readers.columns import to_curve
+from jaxmodels.tga.settings import Reading
+
+__all__ = ["read_curve"]
+
+_VENDORS = (netzsch.read, ta_universal.read, ta_trios.read, perkinelmer.read, mettler.read, setaram.read)
+_AS_WRITTEN = Reading()
+
+
+def read_curve(path: Path, reading: Reading = _AS_WRITTEN) -> Curve:
+    """The run in a vendor's export or a plain table, less the blank if `reading` names one."""
+    lines = _lines(path)
+    export = next(filter(None, (read(lines, path.name) for read in _VENDORS)), None) or plain.read(path, reading)
+    curve = to_curve(export, path.name, reading)
+    if reading.blank is None:
+        return curve
+    return subtract_blank(curve, read_curve(reading.blank, reading.model_copy(update={"blank": None})))
+
+
+def _lines(path: Path) -> list[str]:
+    """The lines of a text file, or of a workbook as it would be saved with tabs."""
+    data = read_bytes(path)
+    if data.startswith(b"PAR1"):  # Parquet is always a plain table
+        return []
+    if not is_workbook(data):
+        return decode(data, path.name).split("\n")
+    book, lines = Workbook(data, path.name), []
+    is_trios = "Details" in book.names
+    for name in book.names:
+        if name != "Details":
+            lines += [ta_trios.STEP] * is_trios + ["\t".join(map(cell_text, row)) for row in book.rows(name)]
+    return lines

@@ -1,0 +1,70 @@
+"""`tga read`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from jaxmodels.search.spec import settle
+from jaxmodels.tga.settings import Reading
+
+from .options import Json, given, options_from
+from .output import print_json, print_table, tell
+
+if TYPE_CHECKING:
+    from jaxmodels.tga.analysis import Analysis, Replicates
+    from jaxmodels.tga.curve import Curve
+
+Files = Annotated[list[Path], typer.Argument(help="Instrument exports, or tables of time, temperature and mass.")]
+_TABULATED = ["file", "rows", "heating_rate_K_min", "dtg_peak_C", "onset_C", "t5_C", "t50_C", "residue_pct"]
+
+
+@options_from(Reading)
+def read(files: Files, as_json: Json = False, **options: Any) -> None:
+    """Read TGA files: the heating rate, DTG peaks, onset, T5, T50, stages and residue of each."""
+    import pandas as pd
+
+    from jaxmodels.tga.analysis import analyse, replicates
+    from jaxmodels.tga.readers import read_curve
+
+    reading = settle(Reading, given(options))
+    curves = [read_curve(path, reading) for path in files]
+    analyses = [analyse(curve, reading) for curve in curves]
+    groups = replicates(analyses)
+    tell(f"{curve.file}: {note}" for curve in curves for note in curve.notes)
+    if as_json:
+        group_of = {file: asdict(group) for group in groups for file in group.files}
+        print_json(
+            [
+                asdict(analysis)
+                | {"columns": curve.columns, "notes": curve.notes, "replicates": group_of.get(curve.file)}
+                for curve, analysis in zip(curves, analyses, strict=True)
+            ]
+        )
+        return
+    print_table(pd.DataFrame(map(asdict, analyses))[_TABULATED].astype(dict.fromkeys(_TABULATED[2:], float)))
+    for paragraph in (*map(_details, curves, analyses), *map(_spread, groups)):
+        print("\n" + "\n  ".join(paragraph))
+
+
+def _details(curve: "Curve", analysis: "Analysis") -> list[str]:
+    peaks = [f"{peak.temperature_C:.1f} °C ({peak.loss_pct_K:.2g} %/K)" for peak in analysis.peaks]
+    lines = [
+        curve.file,
+        "Columns: " + ", ".join(f"{quantity} from {label}" for quantity, label in curve.columns.items()),
+        f"Mass: {analysis.first_mass:g} to {analysis.last_mass:g} {analysis.mass_unit}",
+        f"Used: {analysis.from_C:.1f} to {analysis.to_C:.1f} °C, {analysis.basis} basis",
+        f"Peaks: {', '.join(peaks) or 'none'}",
+    ]
+    for stage in analysis.stages:
+        span = "" if stage.from_C is None else f" lost from {stage.from_C:.0f} to {stage.to_C:.0f} °C"
+        lines.append(f"{stage.name.capitalize()}: {stage.mass_pct:.2f}%{span}")
+    if analysis.moisture_pct and analysis.t5_dry_C and analysis.t5_as_read_C:
+        lines.append(f"T5: {analysis.t5_dry_C:.1f} °C dry, {analysis.t5_as_read_C:.1f} °C as read")
+    return lines
+
+
+def _spread(group: "Replicates") -> list[str]:
+    title = f"{len(group.files)} runs at {group.heating_rate_K_min:.3g} K/min, mean ± standard deviation"
+    return [title, *(f"{name}: {mean:.1f} ± {group.sd[name]:.2f}" for name, mean in group.mean.items())]

@@ -1,0 +1,85 @@
+"""What every reader returns, and the reading of rows of numbers that the vendors' layouts share."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxmodels.errors import InputError
+from jaxmodels.tga.curve import Floats
+
+_DATA_ROW = re.compile(r"[\s;,]*[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?(?:[\s;]|,|$)")
+_GAP = re.compile(r"-*|n/?a|#n/a|\*+", re.IGNORECASE)
+_NAME_AND_UNIT = re.compile(
+    r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\]|(?:/|,|_|\sin\s|\s)\s*([°º]?[CK]|s|sec|min|h|[mµu]?g|%))"
+)
+
+
+class Channel(NamedTuple):
+    name: str
+    unit: str
+    values: Floats  # NaN for gaps
+
+
+@dataclass(frozen=True)
+class Export:
+    channels: Sequence[Channel]
+    notes: tuple[str, ...] = ()
+
+
+def damaged(place: str, fault: str) -> InputError:
+    return InputError(f"{place} is damaged: {fault}. Export it again from the instrument's software.")
+
+
+def find_line(lines: Sequence[str], pattern: str, start: int = 0) -> int | None:
+    begins = re.compile(pattern, re.IGNORECASE).match
+    return next((at for at in range(start, len(lines)) if begins(lines[at])), None)
+
+
+def is_data(line: str) -> bool:
+    return bool(_DATA_ROW.match(line))
+
+
+def separator_of(line: str) -> str | None:
+    """None stands for spaces, as in `str.split`."""
+    return next((mark for mark in "\t;" if mark in line.strip()), None)
+
+
+def split(line: str, separator: str | None) -> list[str]:
+    return [cell.strip() for cell in line.split(separator)]
+
+
+def name_and_unit(heading: str) -> tuple[str, str]:
+    """Time (min), Time [min], Time/min and time_min all give a name and "min"."""
+    found = _NAME_AND_UNIT.fullmatch(heading) if len(heading) < 200 else None
+    return (found[1].rstrip("/ "), found[2] or found[3] or found[4] or "") if found else (heading, "")
+
+
+def read_channels(
+    lines: Sequence[str], among: Iterable[int], headings: Sequence[tuple[str, str]], separator: str | None, source: str
+) -> list[Channel]:
+    """A channel for each name and unit in `headings`, from those of the lines `among` that start with a number."""
+    width, rows = len(headings), []
+    for at in among:
+        if is_data(lines[at]):
+            cells = split(lines[at], separator)
+            if any(cells[width:]):
+                raise damaged(source, f"line {at + 1} has {len(cells)} values under {width} column names")
+            if len(cells) < width and (separator is None or at == len(lines) - 1):
+                cells = []  # cut short, or with no telling which value is missing
+            rows.append([_number(cell, at + 1, source) for cell in cells[:width]] + [math.nan] * (width - len(cells)))
+    if not rows:
+        raise damaged(source, "it has a header but no rows of numbers")
+    return [Channel(*heading, values) for heading, values in zip(headings, np.array(rows).T, strict=True)]
+
+
+def _number(cell: str, line: int, source: str) -> float:
+    try:
+        return float(cell.replace(",", "."))  # instruments never group thousands
+    except ValueError:
+        if _GAP.fullmatch(cell):
+            return math.nan
+        raise damaged(source, f"{cell[:30]!r} on line {line} is not a number") from None
