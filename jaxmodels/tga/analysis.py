@@ -76,12 +76,12 @@ def dtg(ramp: Ramp) -> tuple[Floats, Floats]:
 
 
 def find_peaks(ramp: Ramp) -> tuple[Peak, ...]:
-    """The DTG maxima that stand out from their surroundings by 5% of the tallest, and from the noise."""
+    """The steepest loss, and the DTG maxima that stand out by 5% of it and from the noise."""
     if ramp.mass_pct.max() - ramp.mass_pct[-1] < _LEAST_LOSS_PCT:
         return ()
     grid, loss = dtg(ramp)
     tops = np.flatnonzero((loss[1:-1] > loss[:-2]) & (loss[1:-1] >= loss[2:])) + 1
-    if not len(tops):
+    if len(loss) < 3:
         return ()
     # Noise moves the derivative from one grid point to the next; a real peak hardly does.
     least = max(0.05 * loss.max(), 15 * float(np.median(np.abs(np.diff(loss, 2)))), 1e-4)
@@ -89,11 +89,10 @@ def find_peaks(ramp: Ramp) -> tuple[Peak, ...]:
     def valley(side: Floats) -> float:
         return float(side[np.maximum.accumulate(side) <= side[0]].min())
 
-    return tuple(
-        Peak(float(grid[top]), float(loss[top]))
-        for top in tops
-        if loss[top] - max(valley(loss[top:]), valley(loss[top::-1]), 0) >= least
-    )
+    found = {top for top in tops if loss[top] - max(valley(loss[top:]), valley(loss[top::-1]), 0) >= least}
+    if loss.max() >= least:
+        found.add(loss.argmax())  # even if the ramp ends before the loss slows
+    return tuple(Peak(float(grid[top]), float(loss[top])) for top in sorted(found))
 
 
 def analyse(curve: Curve, reading: Reading) -> Analysis:

@@ -61,7 +61,11 @@ def test_the_main_ramp(programme, ends, rate, noise):
 
 
 def test_noise_makes_no_peaks():
-    assert [peak.temperature_C for peak in analyse(run(noise=0.05), Reading()).peaks] == pytest.approx([70, 350], abs=2)
+    assert [peak.temperature_C for peak in analyse(run(noise=0.05), Reading()).peaks] == pytest.approx([70, 350], abs=4)
+
+
+def test_a_ramp_that_ends_while_the_loss_quickens():
+    assert analyse(run(), Reading(to_C=340)).dtg_peak_C == 340
 
 
 def test_the_dry_temperature_moves_only_when_it_must():

@@ -19,7 +19,7 @@ _AS_WRITTEN = Reading()
 def read_curve(path: Path, reading: Reading = _AS_WRITTEN) -> Curve:
     """The run in a vendor's export or a plain table, less the blank if `reading` names one."""
     lines = _lines(path)
-    export = next(filter(None, (read(lines, path.name) for read in _VENDORS)), None) or plain.read(path, reading)
+    export = next(filter(None, (read(lines, path.name) for read in _VENDORS)), None) or plain.read(lines, path, reading)
     curve = to_curve(export, path.name, reading)
     if reading.blank is None:
         return curve
