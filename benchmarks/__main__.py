@@ -4,7 +4,7 @@ import platform
 
 import joblib
 
-PARTS = ("grid", "lm", "accuracy", "small", "sizes", "scaling", "gpu")
+PARTS = ("grid", "lm", "accuracy", "small", "sizes", "scaling", "gpu", "tga")
 QUICK = ("grid", "lm")
 
 parser = argparse.ArgumentParser(description="Time jaxmodels beside its peers and print the ratios.")

@@ -16,7 +16,12 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and 
 OutRun = Annotated[Path | None, typer.Option(help="The run folder to write.")]
 OutFile = Annotated[Path | None, typer.Option(help="Write to this file, not to the screen.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a different run in that folder.")]
+Plot = Annotated[Path | None, typer.Option(help="Also draw it, to a .png, .svg or .pdf file.")]
 Single = Annotated[bool, typer.Option("--single", help="Use the single small network, not the blend.")]
+
+
+def group(about: str | None = None) -> typer.Typer:
+    return typer.Typer(help=about, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 
 def options_from(

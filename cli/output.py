@@ -21,12 +21,6 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
-def records(frame: "pd.DataFrame") -> list[Any]:
-    """Rows for JSON, with null for gaps. pandas' own `to_json` would round small numbers to 0."""
-    dated = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind.kind in "mM"})
-    return dated.astype(object).where(frame.notna(), None).to_dict("records")
-
-
 def print_table(frame: "pd.DataFrame") -> None:
     print(frame.to_string(index=False, na_rep="", float_format="{:.4g}".format))
 
@@ -37,13 +31,15 @@ def require_out(out: Path | None) -> Path:
     return out
 
 
-def check_out(out: Path | None, *inputs: Path) -> None:
+def check_out(out: Path | None, *inputs: Path, drawing: bool = False) -> None:
     """Refuse a file that cannot be written, or that would replace an input, before any work is done."""
     if out is None:
         return
+    if drawing and out.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{out.name} must end in .png, .svg or .pdf. Change --plot.")
     if out.is_dir() or not out.parent.is_dir():
         raise InputError(
-            f"{out} {'is a folder' if out.is_dir() else 'is in a folder that does not exist'}. Change --out."
+            f"{out} {'is a folder' if out.is_dir() else 'is in a folder that does not exist'}. Name another file."
         )
     if any(out.resolve() == path.resolve() for path in inputs):
         raise InputError(f"{out} is also an input, and would be lost. Give --out another name.")
@@ -52,7 +48,7 @@ def check_out(out: Path | None, *inputs: Path) -> None:
 def deliver(frame: "pd.DataFrame", out: Path | None, as_json: bool) -> None:
     """A table as CSV, to a file or the screen, or as JSON."""
     from jaxmodels.store.files import write_atomically
-    from jaxmodels.tables.writing import to_csv
+    from jaxmodels.tables.writing import records, to_csv
 
     if out:
         write_atomically(out, to_csv(frame))

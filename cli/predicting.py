@@ -4,26 +4,25 @@ from typing import Any
 
 from jaxmodels.datasets import locate
 
-from jaxmodels.search.spec import Spec, settle
+from jaxmodels.search.spec import TableFile, settle
 
 from .options import Data, Json, OutFile, RunPath, Single, given, options_from
 from .output import check_out, deliver, tell
 
 
-@options_from(Spec, only=("sheet", "decimal"))
+@options_from(TableFile)
 def predict(
     run: RunPath, data: Data, out: OutFile = None, single: Single = False, as_json: Json = False, **options: Any
 ) -> None:
     """Predict new rows, with 90% intervals and a flag on those outside the training data."""
     import pandas as pd
 
+    from jaxmodels.search.loading import load_table
     from jaxmodels.search.runs import open_run, predict_table
-    from jaxmodels.tables.reading import read_table
 
     model, path = open_run(run).model, locate(data)
-    spec = settle(Spec, {"target": model.targets[0].name} | given(options))
     check_out(out, path)
-    table = read_table(path, spec.sheet, [column.name for column in model.inputs], spec.decimal)
+    table = load_table(path, settle(TableFile, given(options)), [column.name for column in model.inputs])
     predicted = predict_table(model, table, single)
     tell(table.notes)
     if outside := int(predicted["extrapolating"].sum()):

@@ -41,8 +41,8 @@ def print_run(run: "Run") -> None:
                 ["set", "rows", "rmse", "mae", "r2"]
             ]
         )
-        rows = board[board["target"].str.removeprefix("'") == target]
-        if len(rows) == 1 and "coefficients.csv" in run.folder.manifest.files:
+        rows = board[board["target"] == target]
+        if len(rows) == 1 and run.has("coefficients.csv"):
             print()
             print_table(run.table("coefficients.csv").query("target == @target").drop(columns="target"))
             if test := scores["lack_of_fit"]:

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from jaxmodels.datasets import locate_all
 
 from jaxmodels.search.spec import settle
 from jaxmodels.tga.settings import Reading
 
-from .options import Json, given, options_from
-from .output import print_json, print_table, tell
+from .options import Json, Plot, given, options_from
+from .output import check_out, print_json, print_table, tell
 
 if TYPE_CHECKING:
     from jaxmodels.tga.analysis import Analysis, Replicates
@@ -21,7 +22,7 @@ _TABULATED = ["file", "rows", "heating_rate_K_min", "dtg_peak_C", "onset_C", "t5
 
 
 @options_from(Reading)
-def read(files: Files, as_json: Json = False, **options: Any) -> None:
+def read(files: Files, plot: Plot = None, as_json: Json = False, **options: Any) -> None:
     """Read TGA files: the heating rate, DTG peaks, onset, T5, T50, stages and residue of each."""
     import pandas as pd
 
@@ -29,9 +30,16 @@ def read(files: Files, as_json: Json = False, **options: Any) -> None:
     from jaxmodels.tga.readers import read_curve
 
     reading = settle(Reading, given(options))
-    curves = [read_curve(path, reading) for path in files]
+    check_out(plot, drawing=True)
+    curves = [read_curve(path, reading) for path in locate_all(files)]
     analyses = [analyse(curve, reading) for curve in curves]
     groups = replicates(analyses)
+    if plot:
+        from jaxmodels.report import style, tga_figures
+        from jaxmodels.tga.ramp import window
+
+        ramps = [window(curve, reading.from_C, reading.to_C, reading.basis or "as-read") for curve in curves]
+        style.save(tga_figures.measured_curves(ramps), plot)
     tell(f"{curve.file}: {note}" for curve in curves for note in curve.notes)
     if as_json:
         group_of = {file: asdict(group) for group in groups for file in group.files}

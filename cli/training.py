@@ -8,13 +8,16 @@ from typing import Annotated, Any
 import typer
 from jaxmodels.datasets import locate
 
-from jaxmodels.errors import InputError
+from jaxmodels.errors import InputError, listing
 from jaxmodels.search.spec import PATHS, Spec, settle, take
 from jaxmodels.workers.placement import Placement
 
+from . import diffusion, tga
 from .options import Data, Json, OutRun, Overwrite, given, options_from
 from .output import print_json, print_table, require_out, tell
 from .summary import print_run
+
+WORKFLOWS = {"tga": tga.run_settings, "diffusion": diffusion.run_settings}
 
 
 @options_from(Spec, Placement)
@@ -41,6 +44,12 @@ def sweep(
         typed |= _located({"data": data})
     out = out or (Path(str(settings["out"])) if "out" in settings else None)
     settings.pop("out", None)
+    if workflow := settings.pop("workflow", None):
+        if workflow not in WORKFLOWS or typed or dry_run:
+            raise InputError(
+                f"{source}: `workflow` is one of {listing(WORKFLOWS)}, and takes its options from the file."
+            )
+        return WORKFLOWS[workflow](settings, beside, out, overwrite, as_json)
     placement = settle(Placement, take(Placement, settings) | take(Placement, typed))
     runs = expand({name: value for name, value in settings.items() if name.replace("-", "_") not in typed})
     specs = list(dict.fromkeys(settle(Spec, _located(run, beside) | typed, source) for run in runs))

@@ -1,20 +1,31 @@
-"""Bundled example tables. SOURCES.md says where each comes from."""
+"""Bundled examples. SOURCES.md says where each comes from."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from jaxmodels.errors import InputError, suggest
 
 PREFIX = "example:"
+FOLDER = Path(__file__).parent
 
 
 def path(name: str) -> Path:
-    """The file of a bundled example, such as "diffusivity"."""
-    files = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.csv"))}
+    """The file of a bundled table, such as "diffusivity"."""
+    files = {file.stem: file for file in sorted(FOLDER.glob("*.csv"))}
     if name not in files:
-        raise InputError(f"There is no example {name!r}. {suggest(name, files)}")
+        raise InputError(f"There is no example table {name!r}. {suggest(name, files)}")
     return files[name]
 
 
 def locate(data: str, beside: Path = Path()) -> Path:
     """The file that `example:NAME`, or a path relative to the folder `beside`, stands for."""
     return path(data.removeprefix(PREFIX)) if data.startswith(PREFIX) else beside / Path(data).expanduser()
+
+
+def locate_all(names: Iterable[str | Path] | str, beside: Path = Path()) -> list[Path]:
+    """The same for several files. `example:tga` is a series of curves, and a name may hold a `*`."""
+    files = []
+    for name in [names] if isinstance(names, str) else map(str, names):
+        file = FOLDER / "tga" / "simulated_fibre_*" if name == f"{PREFIX}tga" else locate(name, beside)
+        files += (sorted(file.parent.glob(file.name)) if "*" in file.name else []) or [file]
+    return files

@@ -13,6 +13,7 @@ from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Category
 from jaxmodels.search.answer import Answer, Finding, conclude
 from jaxmodels.search.candidates import architectures
+from jaxmodels.search.loading import load_table
 from jaxmodels.search.one_split import search_one_split
 from jaxmodels.search.runs import Run
 from jaxmodels.search.spec import PATHS, Spec, settle, take
@@ -56,11 +57,8 @@ class Watcher(Protocol):
 
 def make_plan(spec: Spec, table: Table | None = None) -> Plan:
     """Read and check everything, so that bad input is refused before any work or writing."""
-
-    def read(name: str) -> Table:
-        return read_table(Path(name).expanduser(), spec.sheet if name == spec.data else None, spec.target, spec.decimal)
-
-    dataset = prepare(table or read(spec.data), spec, read(spec.test) if spec.test else None)
+    test = read_table(Path(spec.test).expanduser(), None, spec.target, spec.decimal) if spec.test else None
+    dataset = prepare(table or load_table(spec.data, spec, spec.target), spec, test)
     if "nets" in (spec.learners or ["nets"]):
         architectures(spec, dataset.x.shape[1])
     return Plan(spec, dataset, {target: design_for(spec, dataset, target) for target in dataset.targets})

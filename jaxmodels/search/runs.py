@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from jaxmodels.store.folder import RunFolder
 from jaxmodels.tables.dataset import input_columns
 from jaxmodels.tables.reading import from_frame
 from jaxmodels.tables.table import Table
+from jaxmodels.tables.writing import from_csv
 
 
 def predict_table(model: Model, table: Table, single: bool = False) -> pd.DataFrame:
@@ -34,8 +35,38 @@ def predict_table(model: Model, table: Table, single: bool = False) -> pd.DataFr
 
 
 @dataclass(frozen=True)
-class Run:
+class Results:
+    """What every kind of run has."""
+
+    KINDS: ClassVar[tuple[str, ...]] = ()
     folder: RunFolder
+
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        """Open a finished run folder. Nothing in it is executed."""
+        folder = RunFolder.open(Path(path))
+        if cls.KINDS and folder.manifest.kind not in cls.KINDS:
+            raise InputError(f"{path} is a {folder.manifest.kind} run, and this command needs a {cls.KINDS[0]} run.")
+        return cls(folder)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What the command printed with --json."""
+        return {"run": str(self.folder.path)} | self.folder.read("summary.json", dict[str, Any])
+
+    def has(self, name: str) -> bool:
+        return name in self.folder.manifest.files
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the run's CSV files."""
+        with self.folder.reading(name) as path:
+            return from_csv(path, text=("target", "material", "file"))
+
+
+class Run(Results):
+    """A run of `sweep` or `fit`."""
+
+    KINDS = ("table", "campaign")
 
     @cached_property
     def model(self) -> Model:
@@ -43,11 +74,6 @@ class Run:
             first = self.folder.path / self.summary["runs"][0]["run"]
             raise InputError(f"{self.folder.path} holds several runs. Name one of them, such as {first}.")
         return self.folder.read("model.json", Model)
-
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        """What `sweep --json` prints."""
-        return {"run": str(self.folder.path)} | self.folder.read("summary.json", dict[str, Any])
 
     @property
     def leaderboard(self) -> pd.DataFrame:
@@ -57,15 +83,9 @@ class Run:
     def predictions(self) -> pd.DataFrame:
         return self.table("predictions.csv")
 
-    def table(self, name: str) -> pd.DataFrame:
-        """One of the run's CSV files."""
-        return pd.read_csv(self.folder.path / name, keep_default_na=False, na_values=[""], dtype={"target": str})
-
     def predict(self, rows: pd.DataFrame, single: bool = False) -> pd.DataFrame:
         """Predictions, 90% intervals and the `extrapolating` flag, with the index of `rows`."""
         return predict_table(self.model, from_frame(rows), single).set_axis(rows.index)
 
 
-def open_run(path: str | Path) -> Run:
-    """Open a finished run folder. Nothing in it is executed."""
-    return Run(RunFolder.open(Path(path)))
+open_run = Run.open

@@ -13,7 +13,7 @@ PATHS = ("data", "test")  # a run goes on when these files have moved, since the
 Settings = TypeVar("Settings", bound=BaseModel)
 
 
-def _items(value: Any) -> Any:
+def items(value: Any) -> Any:
     """A list from "a,b", from ["a,b", "c"] or from one value."""
     values = value if isinstance(value, list | tuple | range) else [value]
     return [
@@ -26,37 +26,48 @@ def _items(value: Any) -> Any:
 def _numbers(value: Any) -> Any:
     """Whole numbers, with ranges such as 2-10 written out."""
     numbers = []
-    for item in _items(value):
+    for item in items(value):
         span = re.fullmatch(r"(\d{1,7})-(\d{1,7})", str(item))
         numbers += (span and list(range(int(span[1]), int(span[2]) + 1))) or [item]
     return numbers
 
 
 def _cased(change: Any) -> BeforeValidator:
-    return BeforeValidator(lambda value: list(dict.fromkeys(change(str(item)) for item in _items(value))))
+    return BeforeValidator(lambda value: list(dict.fromkeys(change(str(item)) for item in items(value))))
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [str(item) for item in _items(value)])]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [str(item) for item in items(value)])]
 Counts = Annotated[tuple[Annotated[int, Field(ge=1, le=2_000_000)], ...], BeforeValidator(_numbers)]
 Units = Annotated[tuple[Annotated[int, Field(ge=1, le=1024)], ...], BeforeValidator(_numbers)]
 Shares = Annotated[tuple[float, ...], BeforeValidator(lambda v: re.split(r"[/,:]", v) if isinstance(v, str) else v)]
 
 
-class Spec(BaseModel):
-    """What to model and how. Two runs with the same spec and data give the same result."""
+class TableFile(BaseModel):
+    """How to read a table, for every command that does."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    sheet: str | None = Field(None, description="A workbook's sheet, by name or number.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where the file leaves it in doubt.")
+
+
+class Spec(TableFile):
+    """What to model and how. Two runs with the same spec and data give the same result."""
 
     data: str = ""
     target: Names = Field((), description="The columns to predict, such as A or A,B.")
     inputs: Names = Field((), description="The columns to predict from. Default: all the others.")
     ignore: Names = Field((), description="Columns to leave out.")
     group: Names = Field((), description="Rows that share a value in these columns are tested together.")
-    sheet: str | None = Field(None, description="A workbook's sheet, by name or number.")
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where the file leaves it in doubt.")
     drop_rows: Counts = Field((), description="Lines of the file to leave out, such as 7,12-15.")
     log_target: bool = Field(False, description="Model the target's logarithm. Scores stay in its own units.")
     keep_outliers: bool = Field(False, description="Keep rows whose target looks grossly wrong.")
+
+    smiles: Names = Field((), description="Columns of SMILES, to be replaced by molecular descriptors.")
+    dft: bool = Field(False, description="Add B3LYP/6-31G** energies of those molecules. Slow; needs the dft extra.")
+    augment: Literal["bootstrap", "copula", "vae", "triplet-vae", "ctgan", "diffusion"] | None = Field(
+        None, description="Also try each learner with synthetic rows made this way inside each training fold."
+    )
 
     folds: int | None = Field(None, ge=2, le=1000, description="Cross-validation folds. Default: by the table's size.")
     split: Shares | None = Field(None, description="Shares of training/validation/test rows, such as 50/30/20.")

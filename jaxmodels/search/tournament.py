@@ -1,6 +1,7 @@
 """The default search: scout, race, cross-validate the finalists, blend them, and refit on all rows."""
 
 from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
@@ -98,7 +99,7 @@ def _choose(study: Study, entries: list[Entry], merits: list[float], groups: np.
     return Choice(np.eye(len(entries))[winner], errors[:, winner])
 
 
-def _smallest_good_network(entries: list[Entry], rows: dict[Entry, dict], groups: np.ndarray) -> Entry | None:  # type: ignore[type-arg]
+def _smallest_good_network(entries: list[Entry], rows: dict[Entry, dict[str, Any]], groups: np.ndarray) -> Entry | None:
     """The network with fewest weights among those within one standard error of the best network."""
     networks = [entry for entry in entries if isinstance(entry.candidate.learner, Net)]
     if not networks:
@@ -109,14 +110,14 @@ def _smallest_good_network(entries: list[Entry], rows: dict[Entry, dict], groups
     return min((entry for entry in networks if entry.mse <= allowed), key=lambda entry: rows[entry]["weights"])
 
 
-def _with_starts(candidate: Candidate, keep: str) -> Candidate:
+def _with_starts(candidate: Candidate, keep: Literal["best", "median"]) -> Candidate:
     """A network is refitted from several starts, so that one unlucky start cannot spoil it."""
     net = candidate.learner
     if not isinstance(net, Net) or net.name != "nets":
         return candidate
     settings = replace(
         net.training, starts=max(net.training.starts, min(9, REFIT_STARTS * net.training.starts)), keep=keep
-    )  # type: ignore[arg-type]
+    )
     return replace(candidate, learner=replace(net, training=settings))
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from jaxmodels.errors import InputError, listing
 from jaxmodels.store.codec import decode
@@ -55,9 +54,14 @@ class RunFolder:
         return self.path / JOBS
 
     def read(self, name: str, kind: type[T]) -> T:
+        with self.reading(name) as path:
+            return decode(kind, path.read_bytes())
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[Path]:
         try:
-            return decode(kind, (self.path / name).read_bytes())
-        except (OSError, ValidationError):
+            yield self.path / name
+        except (OSError, ValueError):
             raise InputError(f"{self.path / name} is missing or damaged. Copy the run again, or repeat it.") from None
 
     def finish(self, files: Mapping[str, Content]) -> "RunFolder":

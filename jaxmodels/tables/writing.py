@@ -1,5 +1,10 @@
 """Tables as CSV in which users' text stays text."""
 
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
 import pandas as pd
 
 # What a spreadsheet would run. A signed number, with or without a unit, and a lone sign are left alone.
@@ -13,6 +18,20 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
     return pd.DataFrame(columns).to_csv(
         index=False, header=names if header else False, float_format="%.10g", lineterminator="\n"
     )
+
+
+def from_csv(path: Path, text: Sequence[str] = ()) -> pd.DataFrame:
+    """What `to_csv` wrote. The columns named in `text` stay text even if they look like numbers."""
+    frame = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(text, "str"))
+    for name in frame.select_dtypes(exclude=["number", "bool", "object"]).columns:
+        frame[name] = frame[name].str.replace(r"^'([-+=@])", r"\1", regex=True)
+    return frame.rename(columns=lambda name: re.sub(r"^'([-+=@])", r"\1", name))
+
+
+def records(frame: pd.DataFrame) -> list[Any]:
+    """Rows for JSON, with null for gaps. pandas' own `to_json` would round small numbers to 0."""
+    dated = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind.kind in "mM"})
+    return dated.astype(object).where(frame.notna(), None).to_dict("records")
 
 
 def _spelled(column: pd.Series) -> pd.Series:

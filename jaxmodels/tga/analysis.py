@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from jaxmodels.tga.curve import Curve, Floats
-from jaxmodels.tga.ramp import Ramp, dry_temperature_C, main_ramp, on_first_reaching, window
+from jaxmodels.tga.ramp import Ramp, by_rate, dry_temperature_C, main_ramp, on_first_reaching, window
 from jaxmodels.tga.settings import Basis, Reading
 
 _GRID_K = 0.5
 _HALF_WINDOW = 15
 _LEAST_LOSS_PCT = 0.5  # less may be drift or buoyancy
-_SAME_RATE = 0.03
 _COMPARED = ("dtg_peak_C", "onset_C", "t5_C", "t50_C", "residue_pct")
 
 
@@ -161,12 +160,8 @@ def _onset_C(ramp: Ramp, peak: Peak, baseline_C: float) -> float:
 
 
 def replicates(analyses: Sequence[Analysis]) -> list[Replicates]:
-    """The mean and sample standard deviation of each figure, for runs whose rates agree within 3%."""
-    groups: list[list[Analysis]] = []
-    for analysis in sorted(analyses, key=lambda analysis: analysis.heating_rate_K_min):
-        if not groups or analysis.heating_rate_K_min > (1 + _SAME_RATE) * groups[-1][0].heating_rate_K_min:
-            groups.append([])
-        groups[-1].append(analysis)
+    """The mean and sample standard deviation of each figure, for runs whose rates agree within 5%."""
+    groups = by_rate(analyses, lambda analysis: analysis.heating_rate_K_min)
     return [_spread(group) for group in groups if len(group) > 1]
 
 

@@ -1,8 +1,10 @@
 """The main heating ramp of a run, and the part of it between two temperatures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,7 +12,10 @@ from jaxmodels.errors import InputError
 from jaxmodels.tga.curve import Curve, Floats
 from jaxmodels.tga.settings import Basis
 
+T = TypeVar("T")
+
 USUAL_DRY_C = 120.0
+SAME_RATE = 1.05
 _LEAST_RISE_K = 5.0
 _COOLING_K = 50.0  # a burning sample overshoots and falls back by less
 _BREAK_K = 10.0  # a hold, or another rate, puts a ramp this far off its schedule
@@ -24,6 +29,16 @@ class Ramp:
     temperature_C: Floats
     mass_pct: Floats
     rate_K_min: float
+
+
+def by_rate(runs: Sequence[T], rate: Callable[[T], float] = attrgetter("rate_K_min")) -> list[list[T]]:
+    """Replicates together, slowest first."""
+    groups: list[list[T]] = []
+    for run in sorted(runs, key=rate):
+        if not groups or rate(run) > SAME_RATE * rate(groups[-1][0]):
+            groups.append([])
+        groups[-1].append(run)
+    return groups
 
 
 def main_ramp(curve: Curve) -> slice:

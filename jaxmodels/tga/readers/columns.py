@@ -30,13 +30,13 @@ _QUANTITIES = {
 }
 _DERIVED = re.compile("deriv|dtg|d[mw]/d|rate|flow|baseline|diagnostic|difference")
 _SECOND_BEST = re.compile("program|furnace|reference|set|^tr$|step|loss|change|delta")
-_SECONDS = {"s": 1, "min": 60, "h": 3600}
+SECONDS = {"s": 1, "min": 60, "h": 3600}
 _LEAST_ROWS = 5
 
 
 def to_curve(export: Export, source: str, reading: Reading) -> Curve:
-    temperature = _choose(export.channels, "temperature", reading.temperature_column, reading.temperature_unit, source)
-    mass = _choose(export.channels, "mass", reading.mass_column, None, source)
+    temperature = choose(export.channels, "temperature", reading.temperature_column, reading.temperature_unit, source)
+    mass = choose(export.channels, "mass", reading.mass_column, None, source)
     temperature_C = temperature.values - (273.15 if temperature.unit == "K" else 0)
     if (impossible := (temperature_C < -273.15) | (temperature_C > 3500)).any():
         raise damaged(source, f"{temperature.values[impossible][0]:g} {temperature.unit} is not a TGA temperature")
@@ -44,11 +44,11 @@ def to_curve(export: Export, source: str, reading: Reading) -> Curve:
         time = Channel(f"{reading.rate:g} K/min", "min", np.fmax.accumulate(temperature_C) / reading.rate)
         time.values[:] -= np.fmin.reduce(time.values)
     else:
-        time = _choose(export.channels, "time", reading.time_column, reading.time_unit, source)
+        time = choose(export.channels, "time", reading.time_column, reading.time_unit, source)
     rows = np.column_stack([time.values, temperature_C, mass.values])
     if (np.abs(rows) > 1e12).any():
         raise damaged(source, "it holds a number too large to be a reading")
-    rows[:, 0] *= _SECONDS[time.unit]
+    rows[:, 0] *= SECONDS[time.unit]
     complete = ~np.isnan(rows).any(axis=1)
     notes = [] if complete.all() else [f"Rows left out for a missing time, temperature or mass: {(~complete).sum()}."]
     rows, order_notes = _in_time_order(rows[complete])
@@ -86,7 +86,7 @@ def _candidates(channels: Sequence[Channel], quantity: str) -> list[Channel]:
     return sorted((channel for channel in usable if is_named(channel) or _unit(channel.unit, quantity)), key=rank)
 
 
-def _choose(channels: Sequence[Channel], quantity: str, name: str | None, unit: str | None, source: str) -> Channel:
+def choose(channels: Sequence[Channel], quantity: str, name: str | None, unit: str | None, source: str) -> Channel:
     labels = [_label(channel) for channel in channels if channel.name]
     if name:
         spellings = {(loose(name), ""), tuple(map(loose, name_and_unit(name)))}

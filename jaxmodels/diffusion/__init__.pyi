@@ -1,0 +1,2 @@
+from .factorial import anova as anova
+from .fitting import fit as fit

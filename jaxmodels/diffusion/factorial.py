@@ -1,0 +1,93 @@
+"""The full factorial analysis of variance, with type III sums of squares."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jaxmodels.diffusion.readings import labels_of
+from jaxmodels.diffusion.spec import AnovaSpec
+from jaxmodels.errors import InputError, listing
+from jaxmodels.search.loading import load_table
+from jaxmodels.search.spec import settle
+from jaxmodels.tables.dataset import resolve_columns
+from jaxmodels.tables.grid import at_lines
+
+MOST_CELLS = 2_000
+MOST_CELLS_BY_ROWS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Anova:
+    table: pd.DataFrame  # source, sum_sq, df, mean_sq, f, p
+    r2: float
+    adjusted_r2: float
+    notes: list[str]
+
+
+def anova(data: Any, **options: Any) -> Anova:
+    """What `diffusion anova` does, for a data frame or a file. Every factor is taken as categories."""
+    from statsmodels.formula.api import ols
+    from statsmodels.stats.anova import anova_lm
+
+    spec = settle(AnovaSpec, options)
+    table = load_table(data, spec, [spec.response, *spec.factors])
+    factors, response = resolve_columns(table, spec.factors), table.column(spec.response)
+    if response in factors or not factors:
+        raise InputError("--factors must name one or more columns other than the --response.")
+    y, labels, notes = table.numbers(response), labels_of(table, factors), list(table.notes)
+    complete = ~np.isnan(y) & labels.notna().all(axis="columns").to_numpy()
+    _check_design(table.source, labels.dropna(), labels[complete])
+    if not complete.all():
+        notes.append(f"Set aside for a missing value: {at_lines(table.lines[~complete])}.")
+    y, labels = y[complete], labels[complete]
+    if not np.ptp(y):
+        raise InputError(f"{table.source}: {response!r} never changes, so there is nothing to explain.")
+    replicated = labels.duplicated().any()
+    if not replicated:
+        if len(factors) == 1:
+            raise InputError(f"{table.source} has one row for each {factors[0]!r}, so no error can be estimated.")
+        notes.append("No cell is repeated, so the highest interaction stands in for the error.")
+
+    # The formula gets our own names, so nothing that a user wrote is evaluated.
+    coded = pd.DataFrame({f"f{place}": pd.factorize(labels[name])[0] for place, name in enumerate(factors)})
+    effects = [
+        chosen for size in range(1, len(factors) + replicated) for chosen in combinations(range(len(factors)), size)
+    ]
+    sources = {":".join(f"C(f{i}, Sum)" for i in each): " * ".join(factors[i] for i in each) for each in effects}
+    fitted = ols("y ~ " + " + ".join(sources), coded.assign(y=y)).fit()
+    tests = anova_lm(fitted, typ=3)
+    rows = [
+        ("Corrected model", fitted.ess, fitted.df_model, fitted.fvalue, fitted.f_pvalue),
+        *((name, *tests.loc[term]) for term, name in ({"Intercept": "Intercept"} | sources).items()),
+        ("Error", fitted.ssr, fitted.df_resid, np.nan, np.nan),
+        ("Total", y @ y, len(y), np.nan, np.nan),
+        ("Corrected total", fitted.centered_tss, len(y) - 1, np.nan, np.nan),
+    ]
+    frame = pd.DataFrame(rows, columns=["source", "sum_sq", "df", "f", "p"]).astype({"df": int})
+    frame.insert(3, "mean_sq", (frame["sum_sq"] / frame["df"]).where(frame.index < len(frame) - 2))
+    return Anova(frame.replace(np.inf, np.nan), fitted.rsquared, fitted.rsquared_adj, notes)
+
+
+def _check_design(source: str, planned: pd.DataFrame, measured: pd.DataFrame) -> None:
+    levels = {name: planned[name].unique() for name in planned}
+    for name, values in levels.items():
+        if len(values) < 2:
+            raise InputError(f"{source}: the factor {name!r} has only one level. Take it out of --factors.")
+    cells = math.prod(map(len, levels.values()))
+    if cells > MOST_CELLS or cells * len(measured) > MOST_CELLS_BY_ROWS:
+        sizes = " × ".join(f"{len(values)} {name}" for name, values in levels.items())
+        raise InputError(
+            f"{source}: {sizes} is {cells:,} cells. The limits are {MOST_CELLS:,} cells and {MOST_CELLS_BY_ROWS:,} "
+            "cells × rows. Check that each factor is a setting, not a measurement."
+        )
+    filled = set(measured.itertuples(index=False, name=None))
+    if empty := [cell for cell in product(*levels.values()) if cell not in filled]:
+        named = (" & ".join(f"{name} = {level}" for name, level in zip(levels, cell, strict=True)) for cell in empty)
+        raise InputError(
+            f"{source}: the design has empty cells, with no reading for {listing(named, 3)}. "
+            "Type III tests need every cell: add those readings, or drop a level or a factor."
+        )

@@ -1,0 +1,61 @@
+"""The look that all figures share, and saving them."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from jaxmodels.store.files import write_atomically
+
+BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#8a8f98"  # safe for colour-blind readers
+_STYLE: Any = {
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, "#cc79a7", "#56b4e9", "#000000", GREY]),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "axes.formatter.limits": (-3, 5),
+    "font.size": 9,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "jaxmodels",
+    "text.parse_math": False,  # a $ in a user's label is text
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Also a decorator, for every function that draws."""
+    with matplotlib.rc_context(_STYLE):
+        yield
+
+
+def panels(count: int = 1, across: int = 2, size: tuple[float, float] = (4.2, 3.2)) -> tuple[Figure, list[Axes]]:
+    across = min(across, count)
+    down = -(-count // across)
+    figure = Figure((size[0] * across, size[1] * down), layout="constrained")
+    return figure, [figure.add_subplot(down, across, place + 1) for place in range(count)]
+
+
+def shades(count: int) -> Any:
+    """Colours for an ordered set, such as heating rates."""
+    return matplotlib.colormaps["viridis"](np.linspace(0, 0.88, count))
+
+
+@styled()
+def render(figure: Figure, kind: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=200, metadata={"Date": None} if kind == "svg" else None)
+    return buffer.getvalue()
+
+
+def save(figure: Figure, path: Path) -> None:
+    write_atomically(path, render(figure, path.suffix.lower()[1:]))

@@ -1,0 +1,117 @@
+"""Several curves, cut to one range and one basis, each with its composition."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from jaxmodels.errors import InputError, listing, suggest
+from jaxmodels.names import loose
+from jaxmodels.tables.reading import read_table
+from jaxmodels.tga.curve import Curve
+from jaxmodels.tga.isoconversion import falling
+from jaxmodels.tga.ramp import Ramp, dry_temperature_C, window
+from jaxmodels.tga.readers import read_curve
+from jaxmodels.tga.settings import Basis, Reading
+
+LEAST_LOSS_PCT = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    ramps: tuple[Ramp, ...]
+    from_C: float
+    to_C: float
+    basis: Basis
+    dry_pct: float
+    components: tuple[str, ...]
+    fractions: np.ndarray  # (curves, components); each row sums to 1
+    notes: tuple[str, ...]
+
+    @property
+    def used(self) -> dict[str, float | str]:
+        return {"from_C": self.from_C, "to_C": self.to_C, "basis": self.basis}
+
+    def by_composition(self) -> tuple[np.ndarray, list[list[Ramp]]]:
+        distinct, which = np.unique(self.fractions.round(6), axis=0, return_inverse=True)
+        return distinct, [[self.ramps[i] for i in np.flatnonzero(which == each)] for each in range(len(distinct))]
+
+
+def load_series(files: Sequence[Path], reading: Reading, composition: Path | None = None) -> Series:
+    """By default the decomposition stage, on a dry basis, as far as every curve goes."""
+    components, fractions = ("sample",), np.ones((len(files), 1))
+    if composition:
+        files, components, fractions = _read_composition(composition, files)  # type: ignore[assignment]
+    curves = [read_curve(file, reading) for file in files]
+    basis = reading.basis or "dry"
+    whole = [window(curve, reading.from_C, reading.to_C, "as-read") for curve in curves]
+    starts_last, ends_first = (
+        max(whole, key=lambda r: r.temperature_C[0]),
+        min(whole, key=lambda r: r.temperature_C[-1]),
+    )
+    dry_C = dry_temperature_C(curves)
+    from_C = max(starts_last.temperature_C[0], dry_C if basis == "dry" and reading.from_C is None else -np.inf)
+    to_C = ends_first.temperature_C[-1]
+    if to_C - from_C < 10:
+        raise InputError(
+            f"{ends_first.file} ends at {to_C:.0f} °C and the series starts at {from_C:.0f} °C, so they share no "
+            "range. Leave that file out, or set --from-C."
+        )
+    ramps = tuple(window(curve, from_C, to_C, basis) for curve in curves)
+    notes = [f"{curve.file}: {note}" for curve in curves for note in curve.notes]
+    if max(falling(ramp)[-1] for ramp in ramps) < LEAST_LOSS_PCT:
+        raise InputError(
+            f"{listing(ramp.file for ramp in ramps)}: almost no mass is lost from {from_C:.0f} to {to_C:.0f} °C, so "
+            "there is nothing to model. Check --from-C, --to-C and --mass-column."
+        )
+    if (furthest := max(ramp.temperature_C[-1] for ramp in whole)) > to_C + 20:
+        notes.append(f"{ends_first.file} ends at {to_C:.0f} °C, so all are cut there; others reach {furthest:.0f} °C.")
+    dry_pct = np.mean([_as_read_pct(curve, from_C if basis == "dry" else dry_C) for curve in curves])
+    return Series(ramps, float(from_C), float(to_C), basis, float(dry_pct), components, fractions, tuple(notes))
+
+
+def parse_fractions(typed: Sequence[str], components: Sequence[str]) -> np.ndarray:
+    """Fractions that sum to 1, from words such as PE=70."""
+    if len(components) == 1:
+        if typed:
+            raise InputError("This run has one composition. Leave out --fractions, or fit with --composition.")
+        return np.ones(1)
+    places, fractions = {loose(name): place for place, name in enumerate(components)}, np.zeros(len(components))
+    remedy = f"Give amounts of {listing(components)}, such as --fractions {components[0]}=70,{components[1]}=30."
+    for word in typed:
+        name, _, amount = word.rpartition("=")
+        if name and loose(name) not in places:
+            raise InputError(f"This run has no component {name!r}. {suggest(name, components)}")
+        try:
+            fractions[places[loose(name)]] = float(amount)
+        except (KeyError, ValueError):
+            raise InputError(f"{word!r} is not a component and its amount. {remedy}") from None
+    if not _adds_up(fractions):
+        raise InputError(f"The fractions must add up to 100, or to 1. {remedy}")
+    return np.asarray(fractions / fractions.sum())
+
+
+def _adds_up(fractions: np.ndarray) -> bool:
+    return bool(fractions.min() >= 0 and min(abs(fractions.sum() - 1), abs(fractions.sum() / 100 - 1)) < 0.015)
+
+
+def _as_read_pct(curve: Curve, at_C: float) -> float:
+    return float(window(curve, at_C, None, "as-read").mass_pct[0])
+
+
+def _read_composition(path: Path, files: Sequence[Path]) -> tuple[list[Path], tuple[str, ...], np.ndarray]:
+    table = read_table(path, wanted=["file"])
+    listed = [path.parent / name for name in table.text("file").fillna("")]
+    components = tuple(str(name) for name in table.frame.columns if name != table.column("file"))
+    if len(components) < 2:
+        raise InputError(f"{path.name} needs a column for each of at least two components, beside `file`.")
+    fractions = np.nan_to_num(np.column_stack([table.numbers(name) for name in components]))
+    for line, row in zip(table.lines, fractions, strict=True):
+        if not _adds_up(row):
+            raise InputError(f"{path.name}, line {line}: the fractions add up to {row.sum():g}. Make that 100, or 1.")
+    rows = {file.name: row for row, file in enumerate(listed)}
+    if missing := [file.name for file in files if file.name not in rows]:
+        raise InputError(f"{path.name} does not list {listing(missing)}. Add a row for each file.")
+    chosen = fractions[[rows[file.name] for file in files]] if files else fractions
+    return list(files) or listed, components, chosen / chosen.sum(axis=1, keepdims=True)

@@ -1,0 +1,45 @@
+"""The settings of `tga fit` and `tga predict`."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from jaxmodels.errors import InputError
+from jaxmodels.search.spec import Names, Units
+from jaxmodels.tga.settings import Reading
+
+
+class TgaSpec(Reading):
+    files: tuple[str, ...] = ()
+    composition: str | None = Field(None, description="A table with a `file` column and a column per component.")
+    model: Literal["kinetic", "paper"] = Field("kinetic", description="kinetic, or paper for the paper's network.")
+    hidden: Units = Field((4, 4), description="The paper's hidden layers: 4,4 (the default) or 3,3.")
+    trainer: Literal["lm", "gd"] = Field("lm", description="For the paper's network: lm, or its own gd.")
+    points: int | None = Field(None, ge=8, le=100_000, description="Its training points in all. Default: 59 a curve.")
+    epochs: int | None = Field(None, ge=2, le=10_000_000, description="Default: 500 for lm, 100,000 for gd.")
+    starts: int = Field(32, ge=1, le=1024, description="Its random starts.")
+    seed: int = Field(0, ge=0, lt=2**31, description="Decides those starts.")
+
+    @model_validator(mode="after")
+    def _has_curves(self) -> Self:
+        if not (self.files or self.composition):
+            raise InputError("Name the curves' files, or a --composition table that lists them.")
+        paper_only = sorted(self.model_fields_set & {"hidden", "trainer", "points", "epochs", "starts"})
+        if self.model != "paper" and paper_only:
+            raise InputError(f"--{paper_only[0]} is for the paper's network. Add --model paper, or leave it out.")
+        if self.model == "paper" and self.composition:
+            raise InputError("The paper's network has no input for composition. Leave out --model paper.")
+        return self
+
+
+class Query(BaseModel):
+    """What to predict."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    rate: float | None = Field(None, gt=1e-6, le=1e6, description="A heating rate, in K/min.")
+    program: str | None = Field(None, description="A table of time and temperature, with units in its header.")
+    from_C: float | None = Field(None, gt=-273, description="Where the ramp starts. Default: as fitted.")
+    to_C: float | None = Field(None, le=3000, description="Where the ramp ends. Default: as fitted.")
+    basis: Literal["dry", "as-read"] | None = Field(None, description="dry or as-read. Default: as fitted.")
+    fractions: Names = Field((), description="The composition, such as PE=70,wood=30.")
