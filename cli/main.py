@@ -12,12 +12,18 @@ import typer
 
 from jaxmodels.errors import InputError
 
-from . import predicting, training
+from . import diffusion, features, fire, predicting, synth, tga, training
+from .options import group
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = group()
 app.command()(training.sweep)
 app.command()(training.fit)
 app.command()(predicting.predict)
+app.command()(features.features)
+app.command()(synth.synth)
+app.add_typer(tga.app, name="tga")
+app.add_typer(diffusion.app, name="diffusion")
+app.add_typer(fire.app, name="fire")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,3 @@
+from .options import group
+
+app = group()
