@@ -12,9 +12,8 @@ from typing import Any
 from jaxmodels.errors import InputError
 from jaxmodels.workers.connection import connected
 from jaxmodels.workers.devices import Device, find_device
-from jaxmodels.workers.jobs import Job, perform, reason_for
+from jaxmodels.workers.jobs import ONE_CORE, Job, perform, reason_for
 
-ONE_CORE = {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "JAX_PLATFORMS": "cpu"}
 TABLES_KEPT = 8
 
 

@@ -8,6 +8,7 @@ from jaxmodels.store.codec import encode
 from jaxmodels.workers.devices import Device
 
 Result_co = TypeVar("Result_co", covariant=True)
+ONE_CORE = {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "JAX_PLATFORMS": "cpu"}
 
 
 class Job(Protocol[Result_co]):
@@ -25,6 +26,14 @@ class Job(Protocol[Result_co]):
         """A rough guess at its time on one core, for ordering and for the progress bar."""
 
     def run(self, data: Any) -> Result_co: ...
+
+
+class PythonJob:
+    """A base for jobs that hold the GIL or may crash, and so need a process where others share threads."""
+
+    @property
+    def accelerated(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,15 @@ import scipy.linalg  # noqa: F401  # its BLAS must be loaded before it can be li
 from threadpoolctl import threadpool_limits
 
 from jaxmodels.workers.devices import Device, find_device
-from jaxmodels.workers.jobs import Job, perform
+from jaxmodels.workers.jobs import Job, PythonJob, perform
+from jaxmodels.workers.processes import Processes
 
 
 @dataclass(frozen=True)
 class LocalWorkers:
     cores: ThreadPoolExecutor
     accelerator: ThreadPoolExecutor
+    processes: Processes
     slots: int
     wanted: str
 
@@ -35,14 +37,16 @@ class LocalWorkers:
 
     def submit(self, job: Job[Any], shared: Any) -> Future[bytes]:
         pool = self.accelerator if job.accelerated and self.device.backend != "cpu" else self.cores
-        return pool.submit(perform, job, shared)
+        return pool.submit(self.processes.perform if isinstance(job, PythonJob) else perform, job, shared)
 
 
 @contextmanager
 def local_workers(cores: int, device: str) -> Iterator[LocalWorkers]:
     os.environ.setdefault("PJRT_NPROC", str(cores))  # XLA's own threads, if JAX has not started yet
     # Several threads feed an accelerator so that programs compile side by side.
-    workers = LocalWorkers(ThreadPoolExecutor(cores), ThreadPoolExecutor(min(cores, 6)), cores, device)
+    workers = LocalWorkers(
+        ThreadPoolExecutor(cores), ThreadPoolExecutor(min(cores, 6)), Processes(cores), cores, device
+    )
     try:
         if device in ("gpu", "tpu"):
             workers.device  # noqa: B018  # refused now, before anything is written
@@ -51,3 +55,4 @@ def local_workers(cores: int, device: str) -> Iterator[LocalWorkers]:
     finally:
         for pool in (workers.cores, workers.accelerator):
             pool.shutdown(wait=False, cancel_futures=True)
+        workers.processes.close()

@@ -28,6 +28,7 @@ class Runner:
     workers: Workers
     folder: Path | None = None  # where results are kept
     on_done: Callable[[Job[Any], bool], None] = lambda job, was_stored: None
+    on_start: Callable[[Sequence[Job[Any]]], None] = lambda jobs_not_stored: None
 
     def share(self, data: Any) -> Shared:
         key = fingerprint(data)
@@ -50,9 +51,10 @@ class Runner:
                 results[index] = decode(jobs[index].result_type, future.result())
             self.on_done(jobs[index], False)
 
+        paths = [self.folder and self.folder / fingerprint((type(job).__name__, job, data.fingerprint)) for job in jobs]
+        self.on_start([job for job, path in zip(jobs, paths, strict=True) if not (path and path.exists())])
         for index in sorted(range(len(jobs)), key=lambda i: -jobs[i].seconds):  # short jobs last, to fill the gaps
-            job = jobs[index]
-            path = self.folder and self.folder / fingerprint((type(job).__name__, job, data.fingerprint))
+            job, path = jobs[index], paths[index]
             if path and path.exists():
                 results[index] = decode(job.result_type, path.read_bytes())
                 self.on_done(job, True)
