@@ -39,6 +39,7 @@ class Net(Learner):
     training: Training = Training()
     name: str = "nets"
     frugal: bool = True  # screen wide tables and sample long ones
+    widest: int | None = None  # screen to this many columns, whatever the trainer
 
     def seconds(self, rows: int, columns: int) -> float:
         weights = self.architecture.weights(columns)
@@ -50,7 +51,7 @@ class Net(Learner):
 
     def most_columns(self, rows: int, columns: int) -> int:
         if columns <= MOST_INPUTS or self.training.trainer != "lm" or not self.frugal:
-            return columns
+            return min(columns, self.widest or columns)
         return min(MOST_INPUTS, max(12, rows // 12))
 
     def most_rows(self, columns: int) -> int:

@@ -63,6 +63,13 @@ class Table:
             )
         return self.frame[name].to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
 
+    def has(self, name: str) -> bool:
+        return loose(name) in map(loose, map(str, self.frame.columns))
+
+    def numbers_if_any(self, name: str) -> NDArray[np.float64]:
+        """Like `numbers`, but all gaps if there is no such column."""
+        return self.numbers(name) if self.has(name) else np.full(len(self.lines), np.nan)
+
     def text(self, name: str) -> "pd.Series[str]":
         """A column as labels, even if it looks numeric: 1, 1.0 and "1" all give "1"."""
         name = self.column(name)

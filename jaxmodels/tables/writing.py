@@ -23,7 +23,7 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
 def from_csv(path: Path, text: Sequence[str] = ()) -> pd.DataFrame:
     """What `to_csv` wrote. The columns named in `text` stay text even if they look like numbers."""
     frame = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(text, "str"))
-    for name in frame.select_dtypes(exclude=["number", "bool", "object"]).columns:
+    for name in frame.columns[frame.dtypes == "str"]:
         frame[name] = frame[name].str.replace(r"^'([-+=@])", r"\1", regex=True)
     return frame.rename(columns=lambda name: re.sub(r"^'([-+=@])", r"\1", name))
 

@@ -1,0 +1,64 @@
+"""A table of cone-calorimeter tests, without what cannot be trusted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from jaxmodels.chem.combustion import cone_terms
+from jaxmodels.chem.structures import OK, parse
+from jaxmodels.errors import InputError, listing
+from jaxmodels.fire.spec import TARGETS
+from jaxmodels.search.features import smiles_in
+from jaxmodels.tables.grid import at_lines
+from jaxmodels.tables.table import Table
+
+FEWEST_POLYMERS = 3
+HIGHEST_PEAK_KW_M2 = 5_000  # above what the thinnest polyolefin gives; such peaks are faults of the oxygen analyser
+
+
+@dataclass(frozen=True, eq=False)
+class ConeTests:
+    source: str
+    rows: pd.DataFrame  # line, smiles, heat_flux_kW_m2, thickness_mm and the targets
+    terms: pd.DataFrame
+    polymers: np.ndarray  # a number for each structure
+    targets: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def screen(table: Table) -> ConeTests:
+    rows = pd.DataFrame({"line": table.lines, "smiles": table.text("smiles")})
+    rows["heat_flux_kW_m2"] = table.numbers("heat_flux_kW_m2")
+    rows = rows.assign(**{name: table.numbers_if_any(name) for name in ("thickness_mm", *TARGETS)})
+    flags = table.text("flags").fillna("") if table.has("flags") else pd.Series("", rows.index)
+    smiles = smiles_in(table, "smiles")
+    terms = cone_terms(smiles, rows["heat_flux_kW_m2"].to_numpy(), rows["thickness_mm"].to_numpy())
+
+    notes, kept = list(table.notes), np.ones(len(rows), bool)
+    faults = {
+        "marked unusable": table.numbers_if_any("usable") == 0,
+        "a false spike": flags.str.contains("spike") | (rows["phrr_kW_m2"] > HIGHEST_PEAK_KW_M2),
+        "a mean heat release above the peak": rows[list(TARGETS[2:4])].max(axis="columns") > 1.01 * rows["phrr_kW_m2"],
+        "no structure": rows["smiles"].isna(),
+    } | {status: terms["status"] == status for status in terms["status"].unique() if status != OK}
+    for reason, faulty in faults.items():
+        if (newly := kept & np.asarray(faulty)).any():
+            notes.append(f"Set aside ({reason}): {at_lines(table.lines[newly])}.")
+            kept &= ~newly
+    doubts = [(name, "is not above 0", rows[name] <= 0) for name in TARGETS]
+    for name, reason, doubtful in [*doubts, ("sea_m2_kg", "rests on a faulty mass", flags.str.contains("mass_"))]:
+        if (newly := kept & np.asarray(doubtful & rows[name].notna())).any():
+            notes.append(f"{name} is not used where it {reason}: {at_lines(table.lines[newly])}.")
+            rows.loc[newly, name] = np.nan
+
+    rows, terms = rows[kept].reset_index(drop=True), terms[kept].drop(columns="status").reset_index(drop=True)
+    if unmeasured := int(rows["thickness_mm"].isna().sum()):
+        notes.append(f"{unmeasured} tests give no thickness, and are taken to be 6 mm.")
+    polymers = pd.factorize(rows["smiles"].map(lambda each: parse(each).smiles))[0]
+    targets = tuple(name for name in TARGETS if len(set(polymers[rows[name].notna()])) >= FEWEST_POLYMERS)
+    if not targets:
+        raise InputError(
+            f"{table.source} needs usable tests of at least {FEWEST_POLYMERS} polymers, with one of {listing(TARGETS)}."
+        )
+    return ConeTests(table.source, rows, terms, polymers, targets, tuple(notes))

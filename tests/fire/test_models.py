@@ -1,0 +1,92 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from jaxmodels import datasets, fire
+from jaxmodels.chem.combustion import combustion_of
+from jaxmodels.chem.structures import parse
+from jaxmodels.fire.spec import TARGETS
+
+CONE = datasets.path("cone")
+PE, PS, PC = "*CC*", "*CC(*)c1ccccc1", "*Oc1ccc(C(C)(C)c2ccc(OC(*)=O)cc2)cc1"
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return fire.fit(CONE, tmp_path_factory.mktemp("fire"), learners="linear,tree")
+
+
+def test_oxygen_demand_follows_the_balanced_equations():
+    demand = {smiles: combustion_of(parse(smiles).smiles)["oxygen_demand"] for smiles in (PE, "*CC(*)Cl")}
+    assert demand == pytest.approx({PE: 3 * 32 / 28.05, "*CC(*)Cl": 2.5 * 32 / 62.5}, rel=1e-3)
+    assert combustion_of(parse(PS).smiles)["char_fraction"] == 0
+    assert combustion_of(parse(PC).smiles)["char_fraction"] == pytest.approx(0.24, abs=0.02)
+
+
+def test_both_splits_are_shown_and_bad_rows_are_named(run):
+    board = run.leaderboard
+    assert len(board) == 3 * len(TARGETS) * 2
+    peak = board.query("target == 'phrr_kW_m2' and learner == 'tree'").set_index("split")["r2"]
+    assert peak["shuffled"] > peak["by polymer"]
+    assert any("marked unusable" in note for note in run.summary["notes"])
+    assert len(run.summary["top_descriptors"]) == 10
+    assert all(row["meaning"] != row["descriptor"] for row in run.summary["top_descriptors"])
+
+
+def test_a_fire_run_predicts_a_table(command, run, tmp_path):
+    rows = pd.DataFrame(
+        {"smiles": [PE, "*CCCC*", PE, "c1ccccc"], "heat_flux_kW_m2": [50, 50, 35, 50], "thickness_mm": 6}
+    )
+    rows.to_csv(tmp_path / "new.csv", index=False)
+    found = pd.read_csv(io.StringIO(command("predict", run.folder.path, tmp_path / "new.csv").out))
+    assert found["tti_s_pred"][0] == found["tti_s_pred"][1] < found["tti_s_pred"][2]
+    assert (found.filter(like="_lo")[:3] > 0).all(axis=None)
+    assert np.isnan(found["tti_s_pred"][3])
+    assert found["phrr_kW_m2_pred"][0] == pytest.approx(fire.predict(run.folder.path, PE)["phrr_kW_m2_pred"])
+
+
+def test_one_command_from_a_smiles_and_unseen_elements_are_flagged(command):
+    styrene, silicone = (
+        command("fire", "predict", "--smiles", s, "--flux", 50, "--json").json for s in (PS, "*O[Si](*)(C)C")
+    )
+    assert styrene["phrr_kW_m2_lo"] < 1100 < styrene["phrr_kW_m2_hi"]
+    assert (silicone["unseen_elements"], silicone["extrapolating"]) == (["Si"], True)
+    assert command("fire", "predict", "--smiles", "c1ccccc").code == 2
+
+
+def test_a_composite_is_the_mass_weighted_sum(command, run):
+    found = command("fire", "composite", run.folder.path, "--part", f"{PC}=70", "--part", f"{PE}=30", "--json").json
+    alone = [fire.composite(run.folder.path, {smiles: 100})["models"] for smiles in (PC, PE)]
+    assert [row["model"] for row in found["models"]] == ["physics", "linear", "tree"]
+    for mixed, first, second in zip(found["models"], *alone, strict=True):
+        assert mixed["phrr_kW_m2"] == pytest.approx(0.7 * first["phrr_kW_m2"] + 0.3 * second["phrr_kW_m2"])
+    assert "synergy" in found["notes"][0]
+    assert "add up to 100" in command("fire", "composite", "--part", f"{PC}=70").err
+
+
+def test_a_polymer_left_out_has_no_say_in_its_own_prediction(run, tmp_path):
+    table = pd.read_csv(CONE)
+    table.loc[table["smiles"] == PE, "tti_s"] *= 10
+    changed = fire.fit(table, tmp_path, learners="none")
+    before, after = (
+        each.predictions.query("smiles == @PE and target == 'tti_s'")["predicted"] for each in (run, changed)
+    )
+    np.testing.assert_allclose(before, after)
+
+
+def test_new_polymers_beat_the_forests_and_are_covered(public_data, tmp_path):
+    run = fire.fit(public_data / "cone" / "cone_tests.csv", tmp_path, learners="none")
+    assert (run.summary["rows"], run.summary["polymers"]) == (155, 14)
+    for target, floor in zip(TARGETS, (-0.10, 0.55, 0.18, 0.31, -0.05), strict=True):
+        assert run.summary["scores"][target]["r2"] > floor
+    covered = run.predictions.assign(inside=lambda rows: rows["measured"].between(rows["lo"], rows["hi"]))
+    assert covered.groupby(["target", "smiles"])["inside"].mean().groupby("target").mean().min() >= 0.9
+
+
+def test_the_sweep_file(command, tmp_path):
+    text = (Path(__file__).parents[2] / "sweeps" / "fire.toml").read_text()
+    (tmp_path / "fire.toml").write_text(text + 'learners = "none"')
+    assert command("sweep", tmp_path / "fire.toml", "--out", tmp_path / "run", "--json").json["polymers"] == 13
