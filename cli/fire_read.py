@@ -1,0 +1,45 @@
+"""`fire read`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from jaxmodels.datasets import locate_all
+
+from jaxmodels.errors import InputError
+
+from .options import Json
+from .output import check_out, print_json, print_table, tell
+
+
+def read(
+    files: Annotated[list[Path], typer.Argument(help="FAA text reports, or FSRI Scan, Scalar or HRRPUA files.")],
+    smiles: Annotated[str | None, typer.Option(help="The repeat unit of these specimens, for `fire fit`.")] = None,
+    thickness: Annotated[float | None, typer.Option(help="In mm, for the files that do not say.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Also write a CSV file for `fire fit`.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Read raw cone-calorimeter files: the ignition time, heat release and smoke of each test."""
+    from jaxmodels.fire import cone
+    from jaxmodels.store.files import write_atomically
+    from jaxmodels.tables.writing import records, to_csv
+
+    if thickness is not None and not 0 < thickness < 1000:
+        raise InputError(f"--thickness cannot be {thickness:g}. Give it in mm, above 0.")
+    paths = locate_all(files)
+    check_out(out, *paths)
+    tests = cone.read(paths).assign(smiles=smiles)
+    if thickness:
+        tests = tests.fillna({"thickness_mm": thickness})
+    tell(
+        f"{test['file']}: the peak of {test['phrr_kW_m2']:,.0f} kW/m² is a false spike. "
+        f"Without it the peak is {test['phrr_without_spikes_kW_m2']:,.0f} kW/m²."
+        for test in tests.to_dict("records")
+        if "hrr_spike" in test["flags"]
+    )
+    if out:
+        write_atomically(out, to_csv(tests.astype({"usable": int})))
+        tell([f"Wrote {out}." + ("" if smiles else " Fill in its smiles column before `fire fit`.")])
+    if as_json:
+        return print_json(records(tests))
+    print_table(tests.loc[:, :"test_id"].assign(flags=tests["flags"]))
