@@ -5,6 +5,7 @@ from typing import Any
 from jaxmodels.datasets import locate
 
 from jaxmodels.search.spec import TableFile, settle
+from jaxmodels.workers.placement import Placement
 
 from .options import Data, Json, OutFile, RunPath, Single, given, options_from
 from .output import check_out, deliver, tell
@@ -22,8 +23,17 @@ def predict(
 
     model, path = open_run(run).model, locate(data)
     check_out(out, path)
-    table = load_table(path, settle(TableFile, given(options)), [column.name for column in model.inputs])
-    predicted = predict_table(model, table, single)
+    wanted = [*(each.column for each in model.derived), *(column.name for column in model.inputs)]
+    table = load_table(path, settle(TableFile, given(options)), wanted)
+    if model.derived:
+        from .progress import molecule_runner
+
+        with Placement().start() as workers, molecule_runner(workers) as runner:
+            predicted = predict_table(model, table, single, runner)
+        if noted := int(predicted.get("prediction_note", pd.Series()).astype(bool).sum()):
+            tell([f"{noted:,} of {len(predicted):,} rows have a fault in a molecule; see prediction_note."])
+    else:
+        predicted = predict_table(model, table, single)
     tell(table.notes)
     if outside := int(predicted["extrapolating"].sum()):
         tell([f"{outside:,} of {len(predicted):,} rows are outside the training data; their intervals do not hold."])

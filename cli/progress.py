@@ -1,7 +1,7 @@
 """A progress bar with the time left; in a log, a line now and then."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress
 
-from jaxmodels.workers.jobs import Job
+from jaxmodels.workers.jobs import Job, Workers
+from jaxmodels.workers.runner import Runner
 
 from .output import tell
 from .summary import understood
@@ -53,6 +54,24 @@ def progress(label: str) -> Iterator[Bar]:
     console, columns = Console(stderr=True), (label, BarColumn(), "{task.fields[text]}")
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
         yield Bar(label, display)
+
+
+@contextmanager
+def molecule_runner(workers: Workers) -> Iterator[Runner]:
+    """A runner that estimates the time of what is not in the cache, and then shows its progress."""
+    seconds: list[float] = []
+
+    def announce(jobs: Sequence[Job[Any]]) -> None:
+        from jaxmodels.chem.dft import DftJob
+
+        seconds.extend(new := [job.seconds for job in jobs])
+        if jobs and ((dft := isinstance(jobs[0], DftJob)) or sum(new) > LOG_EVERY_SECONDS):
+            estimate = timedelta(seconds=round(max(sum(new) / workers.slots, *new)))
+            tell([f"{len(jobs):,} {'DFT ' * dft}jobs to run, in roughly {estimate}."])
+
+    with progress("Working") as bar:
+        bar.total = lambda: sum(seconds)
+        yield Runner(workers, None, lambda job, was_stored: None if was_stored else bar.job_done(job, False), announce)
 
 
 @dataclass

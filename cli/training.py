@@ -1,6 +1,7 @@
 """`sweep` and `fit`."""
 
 import tomllib
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,12 +13,17 @@ from jaxmodels.errors import InputError, listing
 from jaxmodels.search.spec import PATHS, Spec, settle, take
 from jaxmodels.workers.placement import Placement
 
-from . import diffusion, tga
+from . import diffusion, fire, fire_additives, tga
 from .options import Data, Json, OutRun, Overwrite, given, options_from
 from .output import print_json, print_table, require_out, tell
 from .summary import print_run
 
-WORKFLOWS = {"tga": tga.run_settings, "diffusion": diffusion.run_settings}
+WORKFLOWS = {
+    "tga": tga.run_settings,
+    "diffusion": diffusion.run_settings,
+    "fire": fire.run_settings,
+    "additives": fire_additives.run_settings,
+}
 
 
 @options_from(Spec, Placement)
@@ -86,12 +92,22 @@ def _train(specs: list[Spec], placement: Placement, out: Path | None, overwrite:
     from jaxmodels.search.campaign import check_members, launch_campaign
     from jaxmodels.search.launch import launch, make_plan
 
-    from .progress import SweepWatcher, progress
+    from .progress import SweepWatcher, molecule_runner, progress
 
-    start = partial(launch, make_plan(specs[0])) if len(specs) == 1 else partial(launch_campaign, check_members(specs))
-    out = require_out(out)
-    with placement.start() as workers, progress("Training") as bar:
-        watcher = SweepWatcher(bar, len(specs))
+    with ExitStack() as stack:
+        # Only molecules need workers before the input is checked, and a Ray takes seconds to start.
+        workers = None
+        if any(spec.smiles for spec in specs):
+            require_out(out)
+            workers = stack.enter_context(placement.start())
+        with molecule_runner(workers) if workers else nullcontext() as runner:
+            if len(specs) == 1:
+                start = partial(launch, make_plan(specs[0], None, runner))
+            else:
+                start = partial(launch_campaign, check_members(specs, runner))
+        out = require_out(out)
+        workers = workers or stack.enter_context(placement.start())
+        watcher = SweepWatcher(stack.enter_context(progress("Training")), len(specs))
         run = start(out, workers, overwrite, watcher)
     tell(note for note in run.summary["notes"] if note not in watcher.said)
     if as_json:
@@ -108,6 +124,9 @@ def _show_jobs(specs: list[Spec], placement: Placement, as_json: bool) -> None:
 
     rows, seconds = list[dict[str, Any]](), 0.0
     for number, spec in enumerate(specs, start=1):
+        if spec.dft and spec.smiles:
+            tell(["DFT is neither run nor counted here. A real run estimates its time before it starts."])
+            spec = spec.model_copy(update={"dft": False})
         rounds = rehearse(make_plan(spec))
         seconds += expected_seconds(rounds, placement.cores, first=number == 1)
         for jobs in rounds:

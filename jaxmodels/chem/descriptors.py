@@ -14,6 +14,7 @@ from rdkit import Chem, rdBase
 from rdkit.Chem import Descriptors
 
 from jaxmodels.chem.shapes import conformer
+from jaxmodels.chem.structures import RING_BACKBONE_ATOMS
 from jaxmodels.workers.jobs import PythonJob
 
 # Raise the number when any value changes.
@@ -21,6 +22,8 @@ METHOD = f"1, Mordred {metadata.version('mordredcommunity')}, RDKit {rdBase.rdki
 NO_PATH = 1e8  # RDKit's distance between atoms that no bonds join; no meaningful descriptor is so large
 # Mordred's modules and RDKit's functions that would take that distance for a real one.
 NEED_PATHS = {"TopologicalIndex", "WienerIndex", "BalabanJ", "EccentricConnectivityIndex", "MolecularDistanceEdge"}
+# Their time doubles with each ring, and in a polymer they would mostly measure the ring that it was closed into.
+WALK_EVERY_PATH, MOST_RINGS = {"DetourMatrix", "MolecularId"}, 8
 # Ipc and AvgIpc overflow, and lose all their digits, in large molecules.
 RDKIT = {f"rdkit_{name}": function for name, function in Descriptors.descList if "Ipc" not in name}
 RDKIT_FAMILIES = {
@@ -38,11 +41,12 @@ RDKIT_FAMILIES = {
 
 
 @cache
-def calculator(three_d: bool) -> Any:
-    everything = mordred.Calculator(mordred_modules).descriptors
-    return mordred.Calculator([each for each in everything if each.require_3D == three_d])
+def calculator(three_d: bool, tangled: bool = False) -> Any:
+    wanted = (each for each in mordred.Calculator(mordred_modules).descriptors if each.require_3D == three_d)
+    return mordred.Calculator([each for each in wanted if not (tangled and _source(each) in WALK_EVERY_PATH)])
 
 
+@cache
 def names(three_d: bool) -> list[str]:
     return [*map(str, calculator(three_d).descriptors), *([] if three_d else RDKIT)]
 
@@ -76,10 +80,10 @@ class DescriptorJob(PythonJob):
         if molecule is None:
             return [np.nan] * len(names(self.three_d))
         with warnings.catch_warnings(action="ignore"), rdBase.BlockLogs():
-            values = list(calculator(self.three_d)(molecule).fill_missing())
+            values = calculator(self.three_d, _is_tangled(molecule))(molecule).fill_missing().asdict()
             if not self.three_d:
-                values += [_or_missing(function, molecule) for function in RDKIT.values()]
-        numbers = np.array(values, float)
+                values |= {name: _or_missing(function, molecule) for name, function in RDKIT.items()}
+        numbers = np.array([values.get(name, np.nan) for name in names(self.three_d)], float)
         if "." in self.smiles:
             numbers[_need_paths()] = np.nan
         # Rounded, or scaling would blow the rounding noise in a constant column up into a signal.
@@ -93,6 +97,15 @@ def _or_missing(function: Any, molecule: Any) -> float:
         return np.nan
 
 
+def _is_tangled(molecule: Any) -> bool:
+    rings = molecule.GetRingInfo().AtomRings()
+    return len(rings) > MOST_RINGS or any(len(ring) >= RING_BACKBONE_ATOMS for ring in rings)
+
+
+def _source(descriptor: Any) -> str:
+    return type(descriptor).__module__.removeprefix("mordred.")
+
+
 def _need_paths() -> list[bool]:
-    sources = [type(each).__module__.removeprefix("mordred.") for each in calculator(False).descriptors]
+    sources = [_source(each) for each in calculator(False).descriptors]
     return [source in NEED_PATHS for source in (*sources, *(name.removeprefix("rdkit_") for name in RDKIT))]

@@ -6,6 +6,7 @@ import numpy as np
 
 from jaxmodels.arrays import Array
 from jaxmodels.errors import InputError
+from jaxmodels.model.features import Derived
 from jaxmodels.model.inputs import Input
 from jaxmodels.model.steps import Chain, evaluate
 
@@ -17,8 +18,12 @@ class Interval:
     knots: tuple[float, float]
     half_widths: tuple[float, float]
     floor: float | None = None  # a logged target cannot go below 0
+    ratio: Chain = ()  # in place of all that: from the inputs to a factor either way
 
-    def around(self, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def around(self, predicted: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.ratio:
+            factor = evaluate(self.ratio, x)
+            return predicted / factor, predicted * factor
         half_width = np.interp(predicted, self.knots, self.half_widths)
         return np.clip(predicted - half_width, self.floor, None), predicted + half_width
 
@@ -32,7 +37,7 @@ class Predictor:
     def __call__(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The prediction and the ends of its interval, for coded inputs."""
         predicted = evaluate(self.chain, x)
-        return predicted, *self.interval.around(predicted)
+        return predicted, *self.interval.around(predicted, x)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,3 +79,4 @@ class Target:
 class Model:
     inputs: tuple[Input, ...]
     targets: tuple[Target, ...]
+    derived: tuple[Derived, ...] = ()  # how some of the inputs are made

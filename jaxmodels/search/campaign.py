@@ -18,7 +18,7 @@ from jaxmodels.store.codec import fingerprint
 from jaxmodels.store.folder import claim
 from jaxmodels.tables.writing import to_csv
 from jaxmodels.workers.jobs import Workers
-from jaxmodels.workers.runner import side_by_side
+from jaxmodels.workers.runner import Runner, side_by_side
 
 MOST_RUNS = 10_000
 TOTALS = ("rows", "candidates", "networks_trained", "network_epochs", "train_seconds")
@@ -46,11 +46,13 @@ def expand(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
     return runs
 
 
-def check_members(specs: Sequence[Spec]) -> list[Member]:
+def check_members(specs: Sequence[Spec], runner: Runner | None = None) -> list[Member]:
     """Read every table now, so that a fault in the last does not show only after hours. Nothing is kept in memory."""
     digits = len(str(len(specs)))
     names = [f"{n:0{digits}}-{re.sub(r'[^A-Za-z0-9_]+', '_', Path(s.data).stem)}" for n, s in enumerate(specs, start=1)]
-    return [Member(name, spec, data_hash(make_plan(spec))) for name, spec in zip(names, specs, strict=True)]
+    return [
+        Member(name, spec, data_hash(make_plan(spec, None, runner))) for name, spec in zip(names, specs, strict=True)
+    ]
 
 
 def launch_campaign(
@@ -65,7 +67,8 @@ def launch_campaign(
             return Run(folder)
 
         def run_member(member: Member) -> dict[str, Any]:
-            return launch(make_plan(member.spec), out / member.name, workers, overwrite, watcher).summary
+            plan = make_plan(member.spec, None, Runner(workers))
+            return launch(plan, out / member.name, workers, overwrite, watcher).summary
 
         summaries = list(side_by_side(run_member, members, workers))
         labels = [

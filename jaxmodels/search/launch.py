@@ -9,10 +9,12 @@ from typing import Any, Protocol
 import pandas as pd
 
 from jaxmodels.learners.trial import Sample
+from jaxmodels.model.features import Derived
 from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Category
 from jaxmodels.search.answer import Answer, Finding, conclude
 from jaxmodels.search.candidates import architectures
+from jaxmodels.search.features import prepare_derived, wanted_features
 from jaxmodels.search.loading import load_table
 from jaxmodels.search.one_split import search_one_split
 from jaxmodels.search.runs import Run
@@ -38,6 +40,7 @@ class Plan:
     spec: Spec
     dataset: Dataset
     designs: dict[str, Design]
+    derived: tuple[Derived, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,15 @@ class Watcher(Protocol):
     def job_done(self, job: Job[Any], was_stored: bool) -> None: ...
 
 
-def make_plan(spec: Spec, table: Table | None = None) -> Plan:
-    """Read and check everything, so that bad input is refused before any work or writing."""
+def make_plan(spec: Spec, table: Table | None = None, runner: Runner | None = None) -> Plan:
+    """Read and check everything, so that bad input is refused before any work or writing. `runner` is for molecules."""
     test = read_table(Path(spec.test).expanduser(), None, spec.target, spec.decimal) if spec.test else None
-    dataset = prepare(table or load_table(spec.data, spec, spec.target), spec, test)
+    table = table or load_table(spec.data, spec, spec.target)
+    derived = wanted_features(spec, table)
+    dataset = prepare_derived(table, spec, test, derived, runner) if derived else prepare(table, spec, test)
     if "nets" in (spec.learners or ["nets"]):
         architectures(spec, dataset.x.shape[1])
-    return Plan(spec, dataset, {target: design_for(spec, dataset, target) for target in dataset.targets})
+    return Plan(spec, dataset, {target: design_for(spec, dataset, target) for target in dataset.targets}, derived)
 
 
 def find(study: Study, design: Design) -> Finding:
@@ -90,7 +95,7 @@ def search(plan: Plan, runner: Runner) -> Outcome:
         "inputs": {column.name: column.kind for column in dataset.inputs},
         "notes": [*dataset.notes, *(note for answer in answers for note in answer.notes)],
     }
-    return Outcome(Model(dataset.inputs, tuple(answer.target for answer in answers)), answers, summary)
+    return Outcome(Model(dataset.inputs, tuple(answer.target for answer in answers), plan.derived), answers, summary)
 
 
 def data_hash(plan: Plan) -> str:
@@ -115,9 +120,9 @@ def sweep(
     """What the `sweep` command does, for a data frame or a file. Its options are keywords here."""
     table = from_frame(data) if isinstance(data, pd.DataFrame) else None
     placement = settle(Placement, take(Placement, options))
-    plan = make_plan(settle(Spec, {"data": "" if table else str(data), "target": target, **options}), table)
+    spec = settle(Spec, {"data": "" if table else str(data), "target": target, **options})
     with placement.start() as workers:
-        return launch(plan, Path(out), workers, overwrite)
+        return launch(make_plan(spec, table, Runner(workers)), Path(out), workers, overwrite)
 
 
 def _files(plan: Plan, outcome: Outcome) -> dict[str, bytes | str]:

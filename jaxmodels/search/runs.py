@@ -11,15 +11,30 @@ import pandas as pd
 from jaxmodels.errors import InputError
 from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Category, code
+from jaxmodels.search.features import derive
 from jaxmodels.store.folder import RunFolder
 from jaxmodels.tables.dataset import input_columns
 from jaxmodels.tables.reading import from_frame
 from jaxmodels.tables.table import Table
 from jaxmodels.tables.writing import from_csv
+from jaxmodels.workers.runner import Runner
 
 
-def predict_table(model: Model, table: Table, single: bool = False) -> pd.DataFrame:
-    """For each target its `_pred`, `_lo` and `_hi`, then `extrapolating`. Columns are matched by name."""
+def predict_table(model: Model, table: Table, single: bool = False, runner: Runner | None = None) -> pd.DataFrame:
+    """For each target its `_pred`, `_lo` and `_hi`, then `extrapolating`. Columns are matched by name.
+
+    A model of molecules adds `prediction_note`, and leaves a bad molecule's predictions empty.
+    """
+    if not model.derived or all(column.name in table.frame for column in model.inputs):
+        return _predict_inputs(model, table, single)
+    featured, unusable, remarks = derive(table, model.derived, runner)
+    predicted = _predict_inputs(model, featured, single)
+    outside = predicted.pop("extrapolating") | unusable
+    predicted.loc[unusable] = np.nan
+    return predicted.assign(extrapolating=outside, prediction_note=remarks)
+
+
+def _predict_inputs(model: Model, table: Table, single: bool) -> pd.DataFrame:
     columns = input_columns(table, model.inputs)
     x = code(model.inputs, columns)
     outside = np.zeros(len(x), bool)
@@ -66,7 +81,7 @@ class Results:
 class Run(Results):
     """A run of `sweep` or `fit`."""
 
-    KINDS = ("table", "campaign")
+    KINDS: ClassVar[tuple[str, ...]] = ("table", "campaign", "fire")
 
     @cached_property
     def model(self) -> Model:
@@ -74,6 +89,12 @@ class Run(Results):
             first = self.folder.path / self.summary["runs"][0]["run"]
             raise InputError(f"{self.folder.path} holds several runs. Name one of them, such as {first}.")
         return self.folder.read("model.json", Model)
+
+    @cached_property
+    def data(self) -> pd.DataFrame:
+        """The rows that the model was made from: a column for each of its inputs and targets."""
+        with self.folder.reading("data.parquet") as path:
+            return pd.read_parquet(path)
 
     @property
     def leaderboard(self) -> pd.DataFrame:

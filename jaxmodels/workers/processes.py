@@ -2,42 +2,50 @@
 
 import gc
 import signal
-from queue import SimpleQueue
+from concurrent.futures import CancelledError, Future
+from threading import Lock, get_ident
 from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from jaxmodels.workers.jobs import ONE_CORE, Job, perform
 
-IDLE_SECONDS = 20  # so that none outlives a driver that was killed
+IDLE_SECONDS = 20  # so that none outlives for long a driver that was killed
 
 
 class Processes:
-    def __init__(self, count: int) -> None:
-        self._pools: dict[int, Any] = {}
-        self._free = SimpleQueue[int]()
-        self._closed = False
-        for place in range(count):
-            self._free.put(place)
+    """One for each thread that calls `perform`, started when it is first needed."""
+
+    def __init__(self) -> None:
+        self._pools, self._lock, self._closed = dict[int, Any](), Lock(), False
 
     def perform(self, job: Job[Any], data: Any) -> bytes:
-        place = self._free.get()
         try:
-            if place not in self._pools and not self._closed:
-                self._pools[place] = ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_prepare, env=ONE_CORE)
-            return bytes(self._pools[place].submit(perform, job, data).result())
+            return self._submit(job, data).result()
         except BrokenProcessPool:
-            self._pools.pop(place, None)
+            self._end(get_ident())
             raise
-        finally:
-            self._free.put(place)
 
     def close(self) -> None:
-        self._closed = True
-        if self._pools:
-            while self._pools:
-                self._pools.popitem()[1].shutdown(kill_workers=True)
-            gc.collect()  # frees the pools' semaphores, which would be reported as leaked after `os._exit`
+        with self._lock:
+            self._closed = True
+        for thread in list(self._pools):
+            self._end(thread)
+
+    def _submit(self, job: Job[Any], data: Any) -> Future[bytes]:
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            if (thread := get_ident()) not in self._pools:
+                self._pools[thread] = ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_prepare, env=ONE_CORE)
+            future: Future[bytes] = self._pools[thread].submit(perform, job, data)
+            return future
+
+    def _end(self, thread: int) -> None:
+        with self._lock:
+            if thread in self._pools:
+                self._pools.pop(thread).shutdown(kill_workers=True)
+                gc.collect()  # frees the pool's semaphores, which would be reported as leaked after `os._exit`
 
 
 def _prepare() -> None:
