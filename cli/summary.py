@@ -50,5 +50,8 @@ def print_run(run: "Run") -> None:
         if len(rows) > 1:
             print(f"\nThe first of {len(rows):,} candidates, on the rows that ranked them:")
             print_table(rows[["model", "weights", "rmse", "r2", "aic", "mdl", "blend_weight"]].head(SHOWN_CANDIDATES))
+        if effects := scores.get("augmentation"):
+            print(f"\nEach learner's best model, without and with {effects[0]['method']} rows, scored on real rows:")
+            print_table(pd.DataFrame(effects).drop(columns=["method", "helped"]))
     trained = f"{summary['networks_trained']:,} networks trained on {summary['device']}. "
     print(f"\n{trained if summary['networks_trained'] else ''}Results are in {summary['run']}.")

@@ -13,8 +13,13 @@ from jaxmodels.learners.base import Examples, Fit, Learner
 from jaxmodels.learners.networks import Net
 from jaxmodels.learners.scaling import fit_scale, screen, standardise_target
 from jaxmodels.model.steps import evaluate
+from jaxmodels.synth.spec import Method
 
 MOST_SCORED_ROWS = 5_000  # for the training error
+SYNTHETIC_PER_REAL_ROW, MOST_SYNTHETIC_ROWS, MOST_SYNTHESISED_COLUMNS = 4, 10_000, 24
+SYNTHESIS_SECONDS = {"bootstrap": 0.0, "copula": 0.2}  # networks take about 4
+
+Rows = tuple[np.ndarray, np.ndarray]  # coded inputs, and a target
 
 
 class Sample(NamedTuple):
@@ -29,6 +34,7 @@ class Candidate:
     learner: Learner
     compress: bool = False  # take logs, in effect, of skewed inputs
     log_target: bool = False
+    augment: Method | None = None  # also train on synthetic rows, made from the training rows
 
     def shape(self, rows: int, columns: int) -> tuple[int, int]:
         """The rows and columns that its learner gets from a table of this size."""
@@ -38,7 +44,7 @@ class Candidate:
     def batch(self, rows: int, columns: int) -> Hashable:
         """Candidates with the same value can be fitted in one call."""
         together = self.learner.training if isinstance(self.learner, Net) else type(self.learner)
-        return together, self.compress, self.log_target, self.shape(rows, columns)
+        return together, self.compress, self.log_target, self.augment, self.shape(rows, columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +65,7 @@ class Trial:
     seed: int
     watch_held: bool = False  # stop early and choose among starts on the held rows, which then cannot give a score
     keep_models: bool = False
+    widths: tuple[int, ...] = ()  # the coded columns of each input, for synthetic rows; default: one each
 
     @property
     def result_type(self) -> type[list[Result]]:
@@ -70,16 +77,35 @@ class Trial:
 
     @property
     def seconds(self) -> float:
-        return sum(c.learner.seconds(*c.shape(len(self.train), self.columns)) for c in self.candidates)
+        rows = {c: len(self.train) + bool(c.augment) * self._synthetic_rows for c in self.candidates}
+        synthesis = sum(SYNTHESIS_SECONDS.get(method, 4.0) for method in self._methods)
+        return synthesis + sum(c.learner.seconds(*c.shape(rows[c], self.columns)) for c in self.candidates)
+
+    @property
+    def _methods(self) -> set[Method]:
+        return {candidate.augment for candidate in self.candidates if candidate.augment}
+
+    @property
+    def _synthetic_rows(self) -> int:
+        return min(SYNTHETIC_PER_REAL_ROW * len(self.train), MOST_SYNTHETIC_ROWS)
 
     def run(self, data: Sample) -> list[Result]:
         batches = defaultdict(list)
         for candidate in self.candidates:
             batches[candidate.batch(len(self.train), self.columns)].append(candidate)
-        results = {c: r for batch in batches.values() for c, r in zip(batch, self._fit(batch, data), strict=True)}
+        made = {method: self._synthesise(method, data) for method in self._methods}
+        results = {c: r for batch in batches.values() for c, r in zip(batch, self._fit(batch, data, made), strict=True)}
         return [results[candidate] for candidate in self.candidates]
 
-    def _fit(self, batch: list[Candidate], data: Sample) -> list[Result]:
+    def _synthesise(self, method: Method, data: Sample) -> Rows:
+        from jaxmodels.synth.augment import augment  # slow to import, and seldom needed
+
+        x, y = data.x[self.train], data.targets[self.target][self.train]
+        scale = fit_scale(x, compress=False)
+        modelled = screen(scale, scale(x), standardise_target(y, False)[0], MOST_SYNTHESISED_COLUMNS).columns
+        return augment(x, y, self.widths or (1,) * self.columns, modelled, method, self._synthetic_rows, self.seed)
+
+    def _fit(self, batch: list[Candidate], data: Sample, made: dict[Method, Rows]) -> list[Result]:
         first = batch[0]
         rows, columns = first.shape(len(self.train), self.columns)
         train = self.train
@@ -89,13 +115,18 @@ class Trial:
         scaled_y, back = standardise_target(y, first.log_target)
         scale = fit_scale(x, first.compress)
         scale = screen(scale, scale(x), scaled_y, columns)
-        watch = None
+        examples, watch = Examples(scale(x), scaled_y), None
+        if first.augment:  # real rows come first where a learner takes only so many
+            room = first.learner.most_rows(self.columns) - rows
+            made_x, made_y = (values[:room] for values in made[first.augment])
+            made_y = standardise_target(y, first.log_target, made_y)[0]
+            examples = Examples(np.vstack([examples.x, scale(made_x)]), np.concatenate([scaled_y, made_y]))
         if self.watch_held:
             held_y = data.targets[self.target][self.held]
             watch = Examples(scale(held_x), standardise_target(y, first.log_target, held_y)[0])
         learners = [candidate.learner for candidate in batch]
         results = []
-        for fit in type(first.learner).fit_each(learners, Examples(scale(x), scaled_y), watch, self.seed):
+        for fit in type(first.learner).fit_each(learners, examples, watch, self.seed):
             if not fit.chain:
                 results.append(Result(replace(fit, curve=()), np.full(len(self.held), np.nan)))
                 continue

@@ -33,6 +33,7 @@ class Finding:
     notes: list[str] = field(default_factory=list)
     outliers: Sequence[int] = ()
     is_mean: bool = False  # nothing beat it
+    augmentation: Sequence[dict[str, Any]] = ()  # for each learner, whether synthetic rows helped
 
 
 @dataclass(frozen=True)
@@ -94,13 +95,15 @@ def conclude(study: Study, finding: Finding) -> Answer:
     scores["verdict"] = _verdict(study.target, dataset.units[study.target], scores)
     surface = _surface(study, finding, trained)
     scores["lack_of_fit"] = surface and surface.lack_of_fit
+    if finding.augmentation:
+        scores["augmentation"] = list(finding.augmentation)
     notes = list(finding.notes)
     if scores["rows"] < FEW_ROWS:
         notes.append(f"Only {scores['rows']} rows score {study.target!r}, so its scores and intervals are rough.")
 
     is_category = np.array([isinstance(column, Category) for column in dataset.inputs for _ in column.terms])
     domain = fit_domain(dataset.x[design.usable], is_category)
-    low, high = finding.best.interval.around(predicted)
+    low, high = finding.best.interval.around(predicted, dataset.x)
     predictions = {"line": dataset.lines, "set": sets, "measured": y, "predicted": predicted, "lo": low, "hi": high}
     curves = [(study.target, model, *point) for model, curve in finding.curves.items() for point in curve]
     return Answer(

@@ -34,6 +34,7 @@ def describe(candidate: Candidate) -> str:
         values = {name.replace("_", " "): getattr(learner, name) for name in changed}
         details = [name if value is True else f"{name} {value:g}" for name, value in values.items()]
     transforms = ["log inputs"] * candidate.compress + ["log target"] * candidate.log_target
+    transforms += [f"{candidate.augment} rows"] * bool(candidate.augment)
     return ", ".join([" ".join([learner.name, *details[:1]]), *details[1:], *transforms])
 
 

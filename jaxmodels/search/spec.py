@@ -122,6 +122,7 @@ class Spec(TableFile):
             ),
             "--exhaustive trains networks only. Leave out --learners.": self.exhaustive and not only_nets,
             "--exhaustive uses one split, not folds. Leave out --folds.": self.exhaustive and self.folds,
+            "--augment needs a default sweep. Leave it out.": self.augment and (self.exhaustive or self.single_fit),
             "--hidden is for a plain network. Leave out --layers, --upper, --lower and --topology.": (
                 self.hidden and modular
             ),

@@ -123,7 +123,7 @@ class Study:
     def _trials(self, candidates: Sequence[Candidate], fold: Fold, number: int) -> list[Trial]:
         """Jobs in which networks share a program. They do not depend on the number of workers."""
         alike = defaultdict(list)
-        for candidate in dict.fromkeys(candidates):
+        for candidate in dict.fromkeys(c for c in candidates if not c.augment):
             learner, frame = candidate.learner, None
             if isinstance(learner, Net):
                 rows, inputs = candidate.shape(len(fold.train), self.columns)
@@ -139,6 +139,9 @@ class Study:
             )
             size = size if size >= len(members) else 1 << size.bit_length() - 1  # powers of two fill whole tiles
             trials += [replace(whole, candidates=tuple(members[at : at + size])) for at in range(0, len(members), size)]
+        if augmented := tuple(dict.fromkeys(c for c in candidates if c.augment)):  # one job, so rows are made once
+            widths = tuple(len(column.terms) for column in self.dataset.inputs)
+            trials.append(Trial(augmented, self.target, *fold, self.columns, seed, widths=widths))
         return trials
 
 

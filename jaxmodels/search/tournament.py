@@ -12,6 +12,7 @@ from jaxmodels.model.fitted import Predictor
 from jaxmodels.model.steps import Blend
 from jaxmodels.search import leaderboard
 from jaxmodels.search.answer import Finding, require_ranked
+from jaxmodels.search.augmenting import try_synthetic_rows
 from jaxmodels.search.blend import Choice, best_alone, choose, clearly_smaller
 from jaxmodels.search.candidates import fitted_alone, rivals
 from jaxmodels.search.race import Heat, run_heat
@@ -36,6 +37,8 @@ def search_by_folds(study: Study, design: Design) -> Finding:
         candidates = [*heat.finalists, *_rivals(study, design, scouted.scales)]
 
     entries = study.evaluate(candidates, design.folds)
+    augmented, effects = try_synthetic_rows(study, design, entries) if spec.augment else ([], [])
+    entries += augmented
     rows = {entry: leaderboard.row_for(entry, "final") for entry in entries}
     notes += require_ranked(study, list(rows.values()))
     sound = [entry for entry in entries if entry.sound]
@@ -74,7 +77,7 @@ def search_by_folds(study: Study, design: Design) -> Finding:
         alone = Predictor(leaderboard.describe(single.candidate), fits[single_final].chain, interval)
     curves = {leaderboard.describe(candidate): fit.curve for candidate, fit in fits.items()}
     all_rows = [*rows.values(), *heat.rows]
-    return Finding(design, best, alone, measured + errors, all_rows, dict(curves), notes, outliers, is_mean)
+    return Finding(design, best, alone, measured + errors, all_rows, dict(curves), notes, outliers, is_mean, effects)
 
 
 def _rivals(study: Study, design: Design, scales: list[Scales]) -> list[Candidate]:
