@@ -1,0 +1,95 @@
+"""A model's inputs as the things that an experimenter sets."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from jaxmodels.model.fitted import Model
+from jaxmodels.model.inputs import Category, Number, code
+
+COUNT = re.compile(
+    r"^(n|no|num) \w|\b(number of|counts?|layers|plies|coats|cycles|passes|stages|blades|cylinders)\b", re.IGNORECASE
+)
+MOST_MIXTURE_INPUTS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """A number, or a choice among `levels`. A choice's values are places among them."""
+
+    name: str
+    terms: np.ndarray  # its columns of the coded matrix
+    values: np.ndarray  # in each training row; NaN for a gap
+    whole: bool = True
+    levels: tuple[str, ...] = ()
+    coding: np.ndarray | None = None  # (levels, terms)
+
+    def shown(self, value: float) -> str | float | None:
+        if np.isnan(value):
+            return None
+        if self.levels:
+            return self.levels[int(value)]
+        return int(value) if self.whole and value.is_integer() else float(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    parts: np.ndarray  # places among the factors
+    total: float
+
+
+def find_factors(model: Model, rows: pd.DataFrame) -> list[Factor]:
+    """The descriptors of a molecule make one choice. Runs keep no SMILES, so it is named by its line, the index."""
+    columns = {column.name: rows[column.name].to_numpy() for column in model.inputs}
+    x = code(model.inputs, columns)
+    owners = np.array([column.name for column in model.inputs for _ in column.terms], object)
+    factors = []
+    for smiles in dict.fromkeys(each.column for each in model.derived):
+        derived = np.array([str(owner).startswith(f"{smiles}.") for owner in owners])
+        terms, owners[derived] = np.flatnonzero(derived), None
+        if len(terms):
+            _, first, places = np.unique(np.nan_to_num(x[:, terms]), axis=0, return_index=True, return_inverse=True)
+            levels = tuple(f"line {line}" for line in rows.index[first])
+            factors.append(Factor(smiles, terms, places.astype(float), True, levels, x[first][:, terms]))
+    for column in model.inputs:
+        if not len(terms := np.flatnonzero(owners == column.name)):
+            continue
+        if isinstance(column, Category):
+            places, coding = column.positions(columns[column.name]), column.code(np.array(column.levels, object))
+            values = np.where(places < 0, np.nan, places)
+            factors.append(Factor(column.name, terms, values, True, column.levels, coding))
+        else:
+            factors.append(Factor(column.name, terms, x[:, terms[0]], _is_discrete(column, x[:, terms[0]])))
+    return factors
+
+
+def _is_discrete(column: Number, values: np.ndarray) -> bool:
+    """Round values alone say nothing: 40, 55 and 70 °C are settings of a dial."""
+    is_switch = set(values[~np.isnan(values)]) == {0, 1}
+    return column.whole and (is_switch or bool(COUNT.search(column.name.replace("_", " "))))
+
+
+def find_mixtures(factors: Sequence[Factor]) -> list[Mixture]:
+    """Separate sets of numbers with the same sum in every row, give or take rounding."""
+    places = np.flatnonzero([not factor.levels and np.nanstd(factor.values) > 0 for factor in factors])
+    if not 2 <= len(places) <= MOST_MIXTURE_INPUTS:
+        return []
+    x = np.column_stack([factors[place].values for place in places.tolist()])
+    x = x[~np.isnan(x).any(axis=1)]
+    if len(x) < 4:
+        return []
+    centred, mixtures, taken = x - x.mean(axis=0), [], np.zeros(len(places), bool)
+    for one in range(len(places)):
+        # One part of a mixture falls by 1 as any other rises by 1.
+        others = ~taken & (np.arange(len(places)) != one)
+        slopes = np.full(len(places), -1.0)
+        slopes[others] = np.linalg.lstsq(centred[:, others], centred[:, one])[0]
+        parts = ~taken & (np.abs(slopes + 1) < 0.3)
+        sums = x[:, parts].sum(axis=1)
+        if parts.sum() > 1 and sums.std() < 0.03 * x[:, parts].std(axis=0).max():
+            mixtures.append(Mixture(places[parts], float(np.median(sums))))
+            taken |= parts
+    return mixtures

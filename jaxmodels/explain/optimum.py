@@ -1,0 +1,208 @@
+"""The inputs that a run's model expects to do best, among those its data support."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.optimize import differential_evolution
+
+from jaxmodels.errors import InputError
+from jaxmodels.explain import typed
+from jaxmodels.explain.experiments import next_experiments
+from jaxmodels.explain.factors import find_factors
+from jaxmodels.explain.goals import Goal, desirability
+from jaxmodels.explain.region import Region
+from jaxmodels.model.steps import evaluate
+from jaxmodels.search.runs import Results, Run
+
+CANDIDATES, POPULATION, GENERATIONS, POLISHES = 3000, 96, 80, 50
+INSTEAD = {
+    "campaign": "Name one of the runs inside it",
+    "fire": "Compare polymers with `jaxmodels fire predict`",
+    "tga": "Compare heating programmes with `jaxmodels tga predict`",
+    "diffusion": "Compare conditions with `jaxmodels diffusion anova`",
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    inputs: dict[str, Any]
+    predicted: dict[str, float]
+    interval: dict[str, tuple[float, float]]  # 90%
+    extrapolating: bool
+
+
+@dataclass(frozen=True)
+class Experiment(Setting):
+    reason: str  # "promising" or "uncertain"
+
+
+@dataclass(frozen=True)
+class MeasuredRow:
+    line: int
+    inputs: dict[str, Any]
+    measured: dict[str, float]
+    within_limits: bool  # of the fixes and bounds
+
+
+@dataclass(frozen=True)
+class Optimum(Setting):
+    goals: dict[str, str | float]
+    desirability: float
+    on_edge: bool
+    edges: dict[str, str]
+    best_measured: MeasuredRow | None  # None if no row has every goal's target
+    suggestions: list[Experiment]
+    notes: list[str]
+
+
+def optimize(
+    run: Results | str | Path,
+    *,
+    maximize: str | Sequence[str] = (),
+    minimize: str | Sequence[str] = (),
+    target: typed.Assignments = (),
+    fix: typed.Assignments = (),
+    bound: typed.Assignments = (),
+    single: bool = False,
+    suggest: int = 3,
+    seed: int = 0,
+) -> Optimum:
+    """Find the best inputs. `target` and `fix` map names to values; `bound`, to (low, high) or a list of categories."""
+    run = _table_run(run)
+    goals = _goals(run, maximize, minimize, target, single)
+    if min(suggest, seed) < 0:
+        raise InputError("--suggest and --seed cannot be negative.")
+    rng, aims = np.random.default_rng(seed), {goal.name: goal.aim for goal in goals}
+    used = np.asarray(~np.isnan([goal.measured for goal in goals]).all(axis=0))
+    lines = run.predictions["line"].to_numpy()[: len(used)][used]
+    domains = [each.domain for each in run.model.targets if each.name in aims]
+    region = Region(find_factors(run.model, run.data.loc[used].set_axis(lines)), domains, rng)
+    region.restrict(fix, bound)
+
+    candidates = region.sample(CANDIDATES, rng)
+    remoteness = region.remoteness(candidates)
+    supported = bool(((remoteness <= 1) & ~region.excludes(candidates)).any())
+    furthest = 1 if supported else np.hypot(remoteness.min(), 1)  # limits that force it out leave the rest close by
+
+    def cost(points: np.ndarray) -> np.ndarray:
+        """Negative where a point is allowed. Elsewhere it slopes back towards the data."""
+        x, remote = region.coded(points), region.remoteness(points)
+        merit = desirability([goal.met(evaluate(goal.predictor.chain, x)) for goal in goals])
+        return np.where((remote > furthest) | (supported & region.excludes(points)), remote, -merit)
+
+    def setting(point: np.ndarray) -> dict[str, Any]:
+        x = region.coded(point[None])
+        found = {each.name: np.ravel(each.predictor(single)(x)).tolist() for each in run.model.targets}
+        return {
+            "inputs": region.named(point),
+            "predicted": {name: values[0] for name, values in found.items()},
+            "interval": {name: tuple(values[1:]) for name, values in found.items()},
+            "extrapolating": not supported or any(each.domain.excludes(x)[0] for each in run.model.targets),
+        }
+
+    costs = cost(candidates)
+    point = _search(cost, region, candidates[costs.argsort(kind="stable")], rng)
+    best, edges = setting(point), region.edges(point)
+    at_hole = supported and region.remoteness(point[None])[0] > 0.99
+    experiments = next_experiments(region, goals, candidates[costs < 0], point, suggest)
+    notes = region.notes + _missed(goals, best["predicted"])
+    if run.model.derived:
+        notes.append("Molecules are chosen among the training ones, and named by their line in the data file.")
+    if at_hole:
+        notes.append("The search stopped where the data thin out. Measure near this point to see further.")
+    if best["extrapolating"]:
+        notes.append("This point is outside the training data, so its prediction and interval do not hold.")
+    return Optimum(
+        **best,
+        goals=dict(aims),
+        desirability=min(1.0, float(-cost(point[None])[0])),
+        on_edge=bool(edges or at_hole),
+        edges=edges,
+        best_measured=_best_measured(region, goals, used, lines),
+        suggestions=[Experiment(**setting(each), reason=reason) for each, reason in experiments],
+        notes=notes,
+    )
+
+
+def _table_run(run: Results | str | Path) -> Run:
+    folder = (run if isinstance(run, Results) else Results.open(run)).folder
+    if (kind := folder.manifest.kind) != "table":
+        instead = next((text for name, text in INSTEAD.items() if kind.startswith(name)), "Use `jaxmodels sweep`")
+        raise InputError(f"{folder.path} is a {kind} run, and `optimize` needs a run of `sweep` or `fit`. {instead}.")
+    return Run(folder)
+
+
+def _goals(
+    run: Run, maximize: str | Sequence[str], minimize: str | Sequence[str], target: typed.Assignments, single: bool
+) -> list[Goal]:
+    targets = {each.name: each for each in run.model.targets}
+    names, predictions = list(targets), run.predictions
+    aims: list[tuple[str, Any]] = [
+        *((name, "maximize") for name in typed.resolve_all(maximize, names, "target")),
+        *((name, "minimize") for name in typed.resolve_all(minimize, names, "target")),
+        *((name, typed.number(value, name)) for name, value in typed.assigned(target, names, "target")),
+    ]
+    if not aims:
+        raise InputError(
+            f"Say what is wanted with --maximize, --minimize or --target, such as --maximize {names[0]!r}."
+        )
+    goals: dict[str, Goal] = {}
+    for name, aim in aims:
+        if name in goals:
+            raise InputError(f"{name!r} has two goals. Keep one.")
+        if not run.summary["scores"][name]["learned"]:
+            raise InputError(f"Nothing was learned about {name!r}, so it has no optimum. Add rows or other inputs.")
+        sets = predictions["set"].to_numpy().reshape(len(names), -1)[names.index(name)]
+        measured = run.data[name].mask(np.isin(sets, ["test", "outlier"])).to_numpy(float)
+        goals[name] = Goal(name, aim, targets[name].predictor(single), measured)
+    return list(goals.values())
+
+
+def _search(
+    cost: Callable[[np.ndarray], np.ndarray], region: Region, ranked: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Differential evolution, then a shrinking random search. Neither needs slopes, which trees lack."""
+    starts = np.geomspace(1, len(ranked), POPULATION).astype(int) - 1  # mostly good points, and some of every kind
+    evolved = differential_evolution(
+        lambda columns: cost(region.settle(columns.T)),
+        np.column_stack(region.padded).tolist(),
+        strategy="rand1bin",
+        init=ranked[starts],
+        maxiter=GENERATIONS,
+        tol=1e-6,
+        rng=rng,
+        polish=False,
+        vectorized=True,
+        updating="deferred",
+    )
+    best: np.ndarray = region.settle(evolved.x[None])[0]
+    for size in np.geomspace(0.2, 1e-5, POLISHES):
+        shape = (POPULATION, len(best))
+        moves = rng.normal(size=shape) * (rng.random(shape) < rng.random((POPULATION, 1)))
+        tried = np.vstack([best, region.settle(best + size * moves * (region.high - region.low))])
+        best = tried[cost(tried).argmin()]
+    return best
+
+
+def _missed(goals: Sequence[Goal], predicted: dict[str, float]) -> list[str]:
+    return [
+        f"{goal.name} does not reach {goal.aim:g}: the best allowed point gives {predicted[goal.name]:.4g}."
+        for goal in goals
+        if not isinstance(goal.aim, str) and goal.met(np.array(predicted[goal.name])) < 0.99
+    ]
+
+
+def _best_measured(region: Region, goals: Sequence[Goal], used: np.ndarray, lines: np.ndarray) -> MeasuredRow | None:
+    """The best training row, among those within the limits if there are any."""
+    merit = desirability([goal.met(goal.measured[used]) for goal in goals])
+    if not len(complete := np.flatnonzero(~np.isnan(merit))):
+        return None
+    within = ~((region.rows < region.low) | (region.rows > region.high)).any(axis=1)
+    for place, allowed in region.allowed.items():
+        within &= np.isin(region.rows[:, place], allowed) | np.isnan(region.rows[:, place])
+    row = max(complete, key=lambda row: (within[row], merit[row]))
+    measured = {goal.name: float(goal.measured[used][row]) for goal in goals}
+    return MeasuredRow(int(lines[row]), region.named(region.rows[row]), measured, bool(within[row]))
