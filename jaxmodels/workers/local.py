@@ -44,9 +44,7 @@ class LocalWorkers:
 def local_workers(cores: int, device: str) -> Iterator[LocalWorkers]:
     os.environ.setdefault("PJRT_NPROC", str(cores))  # XLA's own threads, if JAX has not started yet
     # Several threads feed an accelerator so that programs compile side by side.
-    workers = LocalWorkers(
-        ThreadPoolExecutor(cores), ThreadPoolExecutor(min(cores, 6)), Processes(), cores, device
-    )
+    workers = LocalWorkers(ThreadPoolExecutor(cores), ThreadPoolExecutor(min(cores, 6)), Processes(), cores, device)
     try:
         if device in ("gpu", "tpu"):
             workers.device  # noqa: B018  # refused now, before anything is written

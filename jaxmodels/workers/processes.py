@@ -49,5 +49,6 @@ class Processes:
 
 
 def _prepare() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the driver ends its workers
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.SIG_IGN)  # the driver ends its workers
     gc.set_threshold(200_000)

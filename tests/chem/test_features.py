@@ -1,5 +1,4 @@
 import io
-import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -93,7 +92,7 @@ def test_a_model_of_two_columns_of_molecules(command, tmp_path):
     fit = ["fit", tmp_path / "data.csv", "--learner", "forest", "--out", tmp_path / "run", "--json"]
     assert command(*fit, "--target", "z", "--smiles", "alcohol").code == 2
     assert command(*fit, "--target", "y", "--dft").code == 2
-    assert os.listdir(tmp_path) == ["data.csv"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "data.csv"]
 
     summary = command(*fit, "--target", "y", "--smiles", "salt,alcohol").json
     assert summary["rows"] == 25
