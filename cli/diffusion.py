@@ -7,8 +7,9 @@ from jaxmodels.datasets import locate
 
 from jaxmodels.diffusion.spec import AnovaSpec, DiffusionSpec
 
-from .options import Data, Json, OutRun, Overwrite, Plot, given, group, options_from
+from .options import Data, Json, NoReport, OutRun, Overwrite, Plot, given, group, options_from
 from .output import check_out, print_json, print_table, tell
+from .reporting import close_with_report
 
 app = group("Diffusion: fit Fick's law to readings, and test a factorial design.")
 
@@ -20,11 +21,13 @@ def fit(
     out: OutRun = None,
     plot: Plot = None,
     overwrite: Overwrite = False,
+    no_report: NoReport = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Fit a diffusivity to every curve, with its error."""
     run_settings({"data": data, "plot": plot} | given(options), Path(), out, overwrite, as_json)
+    close_with_report(out, no_report)
 
 
 def run_settings(settings: dict[str, Any], beside: Path, out: Path | None, overwrite: bool, as_json: bool) -> None:

@@ -11,8 +11,9 @@ from jaxmodels.fire.spec import TARGETS, FireSpec, Specimen
 from jaxmodels.workers.placement import Placement
 
 from . import fire_additives, fire_read
-from .options import Data, Json, OutRun, Overwrite, given, group, options_from
+from .options import Data, Json, NoReport, OutRun, Overwrite, given, group, options_from
 from .output import print_json, print_table, require_out, tell
+from .reporting import close_with_report
 
 app = group("Flammability: read cone-calorimeter files, and estimate how a polymer burns from its structure.")
 app.command()(fire_read.read)
@@ -23,9 +24,17 @@ Source = Annotated[str, typer.Argument(help="A run of `fire fit`. Default: the b
 
 @app.command()
 @options_from(FireSpec, Placement)
-def fit(data: Data, out: OutRun = None, overwrite: Overwrite = False, as_json: Json = False, **options: Any) -> None:
+def fit(
+    data: Data,
+    out: OutRun = None,
+    overwrite: Overwrite = False,
+    no_report: NoReport = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
     """Fit the physical model and the paper's learners, and score them shuffled and on polymers left out."""
     run_settings({"data": data} | given(options), Path(), out, overwrite, as_json)
+    close_with_report(out, no_report)
 
 
 def run_settings(settings: dict[str, Any], beside: Path, out: Path | None, overwrite: bool, as_json: bool) -> None:

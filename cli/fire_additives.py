@@ -10,8 +10,9 @@ from jaxmodels.fire.additives_spec import AdditivesSpec
 from jaxmodels.search.spec import Spec, settle, take
 from jaxmodels.workers.placement import Placement
 
-from .options import Data, Json, OutRun, Overwrite, given, options_from
+from .options import Data, Json, NoReport, OutRun, Overwrite, given, options_from
 from .output import print_json, print_table, require_out, tell
+from .reporting import close_with_report
 from .summary import print_run
 
 SHOWN_INDICES = 20
@@ -21,10 +22,16 @@ _OPTIONS = (*_OF_A_SWEEP.split(), *AdditivesSpec.model_fields, *Placement.model_
 
 @options_from(Spec, AdditivesSpec, Placement, only=_OPTIONS)
 def additives(
-    data: Data, out: OutRun = None, overwrite: Overwrite = False, as_json: Json = False, **options: Any
+    data: Data,
+    out: OutRun = None,
+    overwrite: Overwrite = False,
+    no_report: NoReport = False,
+    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Model a resin with additives: its flame retardancy index, ignition time, and total and peak heat release."""
     run_settings({"data": data} | given(options), Path(), out, overwrite, as_json)
+    close_with_report(out, no_report)
 
 
 def run_settings(settings: dict[str, Any], beside: Path, out: Path | None, overwrite: bool, as_json: bool) -> None:

@@ -12,13 +12,16 @@ import typer
 
 from jaxmodels.errors import InputError
 
-from . import diffusion, features, fire, predicting, synth, tga, training
+from . import diffusion, exporting, features, fire, optimizing, predicting, reporting, synth, tga, training
 from .options import group
 
 app = group()
 app.command()(training.sweep)
 app.command()(training.fit)
 app.command()(predicting.predict)
+app.command()(reporting.report)
+app.command()(optimizing.optimize)
+app.command()(exporting.export)
 app.command()(features.features)
 app.command()(synth.synth)
 app.add_typer(tga.app, name="tga")

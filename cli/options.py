@@ -17,6 +17,7 @@ OutRun = Annotated[Path | None, typer.Option(help="The run folder to write.")]
 OutFile = Annotated[Path | None, typer.Option(help="Write to this file, not to the screen.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a different run in that folder.")]
 Plot = Annotated[Path | None, typer.Option(help="Also draw it, to a .png, .svg or .pdf file.")]
+NoReport = Annotated[bool, typer.Option("--no-report", help="Do not write report.html.")]
 Single = Annotated[bool, typer.Option("--single", help="Use the single small network, not the blend.")]
 
 

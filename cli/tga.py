@@ -11,8 +11,9 @@ from jaxmodels.tga.settings import Reading
 from jaxmodels.tga.spec import Query, TgaSpec
 
 from . import tga_read
-from .options import Json, OutFile, OutRun, Overwrite, Plot, RunPath, given, group, options_from
+from .options import Json, NoReport, OutFile, OutRun, Overwrite, Plot, RunPath, given, group, options_from
 from .output import check_out, deliver, print_json, print_table, require_out, tell
+from .reporting import close_with_report
 
 app = group("Thermogravimetry: read instrument files, find kinetics and predict curves.")
 app.command()(tga_read.read)
@@ -24,11 +25,13 @@ def fit(
     files: Annotated[list[str] | None, typer.Argument(help="Curves at several heating rates.")] = None,
     out: OutRun = None,
     overwrite: Overwrite = False,
+    no_report: NoReport = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Fit a model of mass loss, and test it on each heating rate left out."""
     run_settings({"files": files or []} | given(options), Path(), out, overwrite, as_json)
+    close_with_report(out, no_report)
 
 
 def run_settings(settings: dict[str, Any], beside: Path, out: Path | None, overwrite: bool, as_json: bool) -> None:

@@ -14,8 +14,9 @@ from jaxmodels.search.spec import PATHS, Spec, settle, take
 from jaxmodels.workers.placement import Placement
 
 from . import diffusion, fire, fire_additives, tga
-from .options import Data, Json, OutRun, Overwrite, given, options_from
+from .options import Data, Json, NoReport, OutRun, Overwrite, given, options_from
 from .output import print_json, print_table, require_out, tell
+from .reporting import close_with_report
 from .summary import print_run
 
 WORKFLOWS = {
@@ -36,6 +37,7 @@ def sweep(
         bool, typer.Option("--dry-run", help="Show the jobs and estimate the time; run nothing.")
     ] = False,
     overwrite: Overwrite = False,
+    no_report: NoReport = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -50,12 +52,14 @@ def sweep(
         typed |= _located({"data": data})
     out = out or (Path(str(settings["out"])) if "out" in settings else None)
     settings.pop("out", None)
+    no_report = bool(settings.pop("no_report", False)) or no_report
     if workflow := settings.pop("workflow", None):
         if workflow not in WORKFLOWS or typed or dry_run:
             raise InputError(
                 f"{source}: `workflow` is one of {listing(WORKFLOWS)}, and takes its options from the file."
             )
-        return WORKFLOWS[workflow](settings, beside, out, overwrite, as_json)
+        WORKFLOWS[workflow](settings, beside, out, overwrite, as_json)
+        return close_with_report(out, no_report)
     placement = settle(Placement, take(Placement, settings) | take(Placement, typed))
     runs = expand({name: value for name, value in settings.items() if name.replace("-", "_") not in typed})
     specs = list(dict.fromkeys(settle(Spec, _located(run, beside) | typed, source) for run in runs))
@@ -65,14 +69,23 @@ def sweep(
         _show_jobs(specs, placement, as_json)
     else:
         _train(specs, placement, out, overwrite, as_json)
+        close_with_report(out, no_report or all(spec.exhaustive for spec in specs))
 
 
 @options_from(Spec, Placement, without=("exhaustive", "rank_by", "keep_outliers"), flags={"learners": "--learner"})
-def fit(data: Data, out: OutRun = None, overwrite: Overwrite = False, as_json: Json = False, **options: Any) -> None:
+def fit(
+    data: Data,
+    out: OutRun = None,
+    overwrite: Overwrite = False,
+    no_report: NoReport = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
     """Train and score one model. The default is a modular network with one layer of 4 + 4 tanh neurons."""
     typed = _located({"data": data, "single_fit": True} | given(options))
     placement = settle(Placement, take(Placement, typed))
     _train([settle(Spec, typed)], placement, out, overwrite, as_json)
+    close_with_report(out, no_report)
 
 
 def _read_sweep_file(path: Path) -> dict[str, Any]:

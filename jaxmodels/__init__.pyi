@@ -4,6 +4,7 @@ from .nets.architecture import mff as mff
 from .nets.architecture import mff_grid as mff_grid
 from .nets.architecture import plain as plain
 from .nets.network import Network as Network
+from .report.writing import write_report as write_report
 from .scoring import Scores as Scores
 from .search.estimators import NetRegressor as NetRegressor
 from .search.estimators import SweepRegressor as SweepRegressor

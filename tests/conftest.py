@@ -20,11 +20,13 @@ class Ran(NamedTuple):
 
 @pytest.fixture
 def command(capsys):
-    """Run a jaxmodels command in this process."""
+    """Run a jaxmodels command in this process. To save time, runs get no report unless it is asked for."""
 
-    def call(*arguments):
+    def call(*arguments, report=False):
         capsys.readouterr()
-        code = run([str(argument) for argument in arguments])
+        words = [str(argument) for argument in arguments]
+        writes_a_run = bool({"sweep", "fit", "additives"} & set(words[:2]))
+        code = run(words + ["--no-report"] * (writes_a_run and not report))
         return Ran(code, *capsys.readouterr())
 
     return call

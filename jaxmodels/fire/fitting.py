@@ -64,12 +64,12 @@ def _results(tests: ConeTests, spec: FireSpec, runner: Runner) -> dict[str, byte
             ]
     frame = pd.DataFrame([{"dft": False, "status": "finished"} | row for row in board])
     frame = frame[["target", "learner", "split", "dft", "mse", "rmse", "mae", "r2", "status"]]
-    own = frame[frame["learner"] == NAME].set_index(["split", "target"])
+    own = records(frame[(frame["learner"] == NAME) & (frame["split"] == "by polymer")])
     scores = {
-        target.name: records(own.loc[[("by polymer", target.name)], ["rmse", "mae", "r2"]])[0]
-        | {"scored_on": "polymers left out"}
-        for target in default.model.targets
+        row["target"]: {name: row[name] for name in ("rmse", "mae", "r2")} | {"scored_on": "polymers left out"}
+        for row in own
     }
+    terms = tests.terms.set_axis([column.name for column in default.model.inputs], axis="columns")
     summary = {
         "rows": len(tests.rows),
         "polymers": int(tests.polymers.max() + 1),
@@ -86,5 +86,5 @@ def _results(tests: ConeTests, spec: FireSpec, runner: Runner) -> dict[str, byte
         "summary.json": json.dumps(summary, indent=2, allow_nan=False),
         "leaderboard.csv": to_csv(frame),
         "predictions.csv": to_csv(default.predictions),
-        "tests.csv": to_csv(tests.rows.join(tests.terms)),
+        "data.parquet": tests.rows.join(terms).to_parquet(),
     }

@@ -45,7 +45,7 @@ class PaperModels:
 
 def inputs_for(rows: pd.DataFrame, runner: Runner) -> pd.DataFrame:
     """The test's conditions, then the structure's descriptors."""
-    descriptors = featurise(rows["smiles"].tolist(), runner).drop(columns="status")
+    descriptors = featurise(rows["smiles"].tolist(), runner).drop(columns="status").round(9)  # 1e-17 is 0
     return pd.concat([rows[CONDITIONS].reset_index(drop=True), descriptors], axis="columns")
 
 
@@ -99,7 +99,7 @@ def fit_all(tests: ConeTests, inputs: pd.DataFrame, names: Sequence[str], runner
     for (target, name, _), result in zip(wanted, _run(tests, inputs, wanted, runner, seed, keep=True), strict=True):
         if not isinstance(result, Failure) and result[0].fit.chain:
             chains[name][target] = result[0].fit.chain
-    return PaperModels(tuple(inputs), chains)
+    return PaperModels(tuple(map(str, inputs)), chains)
 
 
 def top_descriptors(tests: ConeTests, inputs: pd.DataFrame, seed: int, count: int = 10) -> list[dict[str, Any]]:

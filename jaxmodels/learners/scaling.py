@@ -14,7 +14,7 @@ def fit_scale(x: np.ndarray, compress: bool) -> Scale:
     """Standardise the columns that vary, first compressing those with a long upper tail if asked."""
     gaps = np.isnan(x)
     low, high = np.fmin.reduce(x), np.fmax.reduce(x)
-    columns = np.flatnonzero(high > low)
+    columns = np.flatnonzero(high - low > 1e-12 * np.abs(high))  # any less is rounding, which scaling would blow up
     if not len(columns):
         return Scale(np.zeros(1, int), np.zeros(1), np.zeros(1), np.zeros(1), np.full(1, np.inf))
     x, gaps = x[:, columns], gaps[:, columns]

@@ -1,6 +1,7 @@
 """The look that all figures share, and saving them."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,9 @@ import matplotlib
 import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from jaxmodels.store.files import write_atomically
 
@@ -34,7 +37,8 @@ _STYLE: Any = {
 @contextmanager
 def styled() -> Iterator[None]:
     """Also a decorator, for every function that draws."""
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # in an SVG, the browser supplies the letters that our font lacks
         yield
 
 
@@ -43,6 +47,18 @@ def panels(count: int = 1, across: int = 2, size: tuple[float, float] = (4.2, 3.
     down = -(-count // across)
     figure = Figure((size[0] * across, size[1] * down), layout="constrained")
     return figure, [figure.add_subplot(down, across, place + 1) for place in range(count)]
+
+
+def log_axis(axis: Axis) -> None:
+    """Plain numbers, since powers of ten would need the mathematical text that is turned off."""
+    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(NullFormatter())
+    if axis.get_view_interval()[1] < 30 * axis.get_view_interval()[0]:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+
+
+def shortened(label: object, most: int = 36) -> str:
+    return text if len(text := str(label)) <= most else text[: most - 1] + "…"
 
 
 def shades(count: int) -> Any:
@@ -54,6 +70,7 @@ def shades(count: int) -> Any:
 def render(figure: Figure, kind: str) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=kind, dpi=200, metadata={"Date": None} if kind == "svg" else None)
+    figure.set_layout_engine("none")  # laying out is half the time, and once is enough
     return buffer.getvalue()
 
 

@@ -105,6 +105,7 @@ def _choose(study: Study, entries: list[Entry], merits: list[float], groups: np.
 def _smallest_good_network(entries: list[Entry], rows: dict[Entry, dict[str, Any]], groups: np.ndarray) -> Entry | None:
     """The network with fewest weights among those within one standard error of the best network."""
     networks = [entry for entry in entries if isinstance(entry.candidate.learner, Net)]
+    networks = [entry for entry in networks if entry.candidate.learner.name == "nets"] or networks  # for a formula
     if not networks:
         return None
     best = min(networks, key=lambda entry: entry.mse)

@@ -106,7 +106,7 @@ def claim(
         folder = RunFolder(path, found if found and not overwrite else wanted)
         if folder.manifest is wanted:
             folder.save_manifest()
-            for name in found.files if found else ():
+            for name in (*found.files, "report.html") if found else ():
                 (path / Path(name).name).unlink(missing_ok=True)
         for draft in [*path.glob(f".*{UNFINISHED}"), *folder.jobs.glob(f".*{UNFINISHED}")]:
             draft.unlink()

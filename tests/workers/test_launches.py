@@ -37,7 +37,7 @@ def files(tmp_path_factory):
 
 
 def start(file, out, *options, **how):
-    command = [*JAXMODELS, "sweep", file, "--out", out, "--json", *options]
+    command = [*JAXMODELS, "sweep", file, "--out", out, "--json", "--no-report", *options]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **how)
 
 

@@ -1,0 +1,1 @@
+"""Questions to a fitted model: what matters, and where is best."""

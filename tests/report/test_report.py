@@ -1,0 +1,114 @@
+"""Each kind of report, opened in a real browser."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import jaxmodels as jm
+
+SWEEPS = Path(__file__).parents[2] / "sweeps"
+QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET.split(), "--disable-sync"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a run's page. No page may log an error, open a dialog or ask for anything."""
+    page, faults = browser.new_page(), []
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, faults.append)
+    page.on(
+        "request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or faults.append(request.url)
+    )
+
+    def open_page(run):
+        assert (Path(run) / "report.html").stat().st_size < 5e6
+        page.goto((Path(run) / "report.html").as_uri())
+        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 100)")
+        return page
+
+    yield open_page
+    assert not faults
+
+
+def move(page, name, value):
+    before = page.locator("output").get_attribute("data-value")
+    control = page.locator(".profiles [name]").all()
+    next(each for each in control if each.get_attribute("name") == name).evaluate(
+        "(control, value) => { control.value = value; control.dispatchEvent(new Event('input')) }", value
+    )
+    expect(page.locator("output")).not_to_have_attribute("data-value", before)
+    return float(page.locator("output").get_attribute("data-value"))
+
+
+def test_a_default_sweep_with_odd_text(command, cases, tmp_path, visit):
+    table = pd.read_csv(cases / "odd_text.csv", keep_default_na=False)
+    clay, oven, hold, _ = table
+    table[clay] = table[clay].replace("NA", "</script><img src=x onerror=alert(1)> $a_{$")
+    table.to_csv(tmp_path / "odd.csv", index=False)
+    command("sweep", tmp_path / "odd.csv", "--target", "strength", "--out", tmp_path / "run", report=True)
+    page, run = visit(tmp_path / "run"), jm.open_run(tmp_path / "run")
+
+    assert page.locator(".answer").inner_text().startswith(run.summary["scores"]["strength"]["verdict"])
+    wanted = {"Input importance", "Leaderboard", "The grid", "Error against size", "The single network", "Methods"}
+    assert wanted <= set(page.locator("h2, h3").all_inner_texts())
+    levels = page.locator(".profiles select option").all_inner_texts()
+    assert set(levels) == set(table[clay])
+
+    move(page, hold, 1.7)
+    page.locator(".profiles select").select_option(index=2)
+    expected = run.predict(pd.DataFrame({clay: [levels[2]], oven: 47.0, hold: 1.7}))["strength_pred"][0]
+    assert move(page, oven, 47) == pytest.approx(expected, rel=1e-6)
+
+    board = page.locator("[data-name=leaderboard]")
+    board.get_by_role("columnheader", name="weights", exact=True).click()
+    with page.expect_download() as saved:
+        board.get_by_role("button", name="CSV").click()
+    assert pd.read_csv(saved.value.path())["weights"].dropna().is_monotonic_increasing
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="PNG").first.click()
+    assert saved.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    "options", ["--learner xgboost", "--learner gp --log-target", "--learner quadratic", "--layers 2"]
+)
+def test_the_profiler_agrees_with_predict(command, cases, tmp_path, visit, options):
+    arguments = ("fit", cases / "tiny_target.csv", "--target", "strength", "--inputs", "oven,hold", *options.split())
+    command(*arguments, "--folds", 2, "--out", tmp_path, report=True)
+    page = visit(tmp_path)
+    move(page, "hold", 4.1)
+    expected = jm.open_run(tmp_path).predict(pd.DataFrame({"oven": [83.0], "hold": 4.1}))["strength_pred"][0]
+    assert move(page, "oven", 83) == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "title"),
+    [
+        (("sweep", SWEEPS / "tga.toml"), "Departure from the rule of mixtures"),
+        (("tga", "fit", "example:tga", "--model", "paper", "--starts", 2), "Measured and modelled curves"),
+        (("sweep", SWEEPS / "diffusion.toml"), "Readings and fits"),
+        (("fire", "fit", "example:cone", "--learners", "none"), "Shuffled, and by polymer"),
+    ],
+)
+def test_every_workflow_has_a_report(command, tmp_path, visit, arguments, title):
+    command(*arguments, "--out", tmp_path, report=True)
+    assert title in visit(tmp_path).locator("h3").all_inner_texts()
+
+
+def test_an_exhaustive_sweep_gets_its_report_and_figure_files_on_request(command, cases, tmp_path, visit):
+    options = ("--exhaustive", "--layers", 1, "--upper", "2-4", "--lower", "2-3", "--trainer", "momentum")
+    command("sweep", cases / "clean.csv", "--target", "strength", *options, "--out", tmp_path, report=True)
+    assert not (tmp_path / "report.html").exists()
+    figures = command("report", tmp_path, "--json").json["figures"]
+    assert len(figures) == 2 * visit(tmp_path).locator("img").count() == 12
