@@ -1,0 +1,44 @@
+"""A function file for MATLAB and Octave."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from jaxmodels.errors import InputError
+from jaxmodels.export.program import Program
+from jaxmodels.export.source import LONG, Folding, lines_of, render
+
+KEYWORDS = (
+    "break case catch classdef continue do else elseif end for function global if otherwise parfor persistent "
+    "return spmd switch try until while"
+)
+
+
+def translate(program: Program, out: Path) -> str:
+    code = render("matlab.jinja", program, array=_array, text=_text, fold=Folding(program))
+    # The file's name would hide any function of that name from the code inside it.
+    called = re.findall(r"\b([a-z]\w*)\(|@(\w+)", re.sub(r"(?m)^\s*[%'\d-].*", "", code))
+    if not re.fullmatch(r"[A-Za-z]\w{0,62}", out.stem, re.ASCII) or out.stem in set(KEYWORDS.split()).union(*called):
+        raise InputError(
+            f"MATLAB names a function after its file, and cannot use {out.stem!r}. "
+            "Give --out a name of letters, digits and _ that MATLAB does not use itself, such as my_model.m."
+        )
+    return f"function [predicted, lo, hi] = {out.stem}(inputs)\n{code}"
+
+
+def _array(values: np.ndarray | list[int]) -> str:
+    """A row, or a matrix transposed."""
+    array = np.asarray(values)
+    lines = lines_of(array, " ")
+    if array.size > LONG:
+        numbers = "sscanf([" + " ...\n      ".join(f"'{line} '" for line in lines) + "], '%f').'"
+    else:
+        numbers = "[" + " ...\n      ".join(lines) + "]"
+    return f"reshape({numbers}, {array.shape[1]}, [])" if array.ndim == 2 else numbers
+
+
+def _text(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
+    return f"native2unicode(uint8({list(text.encode())}), 'UTF-8')"
