@@ -4,7 +4,7 @@ import platform
 
 import joblib
 
-PARTS = ("grid", "lm", "accuracy", "small", "sizes", "scaling", "gpu", "tga", "chemistry", "synth", "fire")
+PARTS = ("grid", "lm", "accuracy", "small", "sizes", "commands", "scaling", "gpu", "tga", "chemistry", "synth", "fire")
 QUICK = ("grid", "lm")
 
 parser = argparse.ArgumentParser(description="Time jaxmodels beside its peers and print the ratios.")

@@ -1,13 +1,10 @@
-"""Benzene against its published energy and, given a CSV and its SMILES column, the speed-up of `features`."""
+"""Benzene against its published energy and the speed-up of `features` on two cores."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 
 import numpy as np
 
+from benchmarks.common import public_data, time_command
 from jaxmodels.chem.dft import gap_eV, kohn_sham
 
 
@@ -19,15 +16,13 @@ def benzene() -> None:
 
 
 def featurising_seconds(data: str, column: str, workers: int) -> float:
-    command = [sys.executable, "-m", "jaxmodels.cli", "features", data, "--smiles", column, "--workers", str(workers)]
     with tempfile.TemporaryDirectory() as cache:
-        began = time.perf_counter()
-        subprocess.run(command, env=os.environ | {"JAXMODELS_CACHE": cache}, capture_output=True, check=True)
-        return time.perf_counter() - began
+        options = ("--smiles", column, "--workers", workers)
+        return time_command("features", data, *options, environment={"JAXMODELS_CACHE": cache}).seconds
 
 
-if __name__ == "__main__":
+def main() -> None:
     benzene()
-    if len(sys.argv) == 3:
-        one, two = (featurising_seconds(sys.argv[1], sys.argv[2], workers) for workers in (1, 2))
-        print(f"features: {one:.0f} s on one core, {two:.0f} s on two: {one / two:.2f} times faster")
+    if polymers := public_data("polymers/bicerano_tg.csv"):
+        one, two = (featurising_seconds(str(polymers), "SMILES", workers) for workers in (1, 2))
+        print(f"304 polymers: {one:.0f} s on one core, {two:.0f} s on two: {one / two:.2f}×")

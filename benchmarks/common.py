@@ -37,16 +37,22 @@ def standardised(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return values[:, :-1], values[:, -1]
 
 
+def time_command(*arguments, environment=None) -> Timed:
+    """A whole command in a new process."""
+    command, began = [sys.executable, "-m", "jaxmodels.cli", *map(str, arguments)], time.perf_counter()
+    quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=os.environ | (environment or {}), **quiet) as process:
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert not status, f"{command} failed"
+    peak = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    return Timed(time.perf_counter() - began, peak, json.loads(printed) if "--json" in arguments else {})
+
+
 def time_sweep(frame: pd.DataFrame, options: str = "", cold: bool = False) -> Timed:
-    """The whole `sweep` command in a new process, with the last column as the target."""
+    """The `sweep` command, with the last column as the target."""
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(f"{folder}/data.csv", index=False)
         arguments = ["sweep", f"{folder}/data.csv", "--target", frame.columns[-1], "--out", f"{folder}/run", "--json"]
-        environment = os.environ | ({"JAX_COMPILATION_CACHE_DIR": f"{folder}/cache"} if cold else {})
-        command = [sys.executable, "-m", "jaxmodels.cli", *arguments, *options.split()]
-        began = time.perf_counter()
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-            printed = process.stdout.read()
-            usage = os.wait4(process.pid, 0)[2]
-        peak = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-        return Timed(time.perf_counter() - began, peak, json.loads(printed))
+        cache = {"JAX_COMPILATION_CACHE_DIR": f"{folder}/cache"} if cold else {}
+        return time_command(*arguments, *options.split(), environment=cache)

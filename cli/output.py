@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,14 +45,28 @@ def check_out(out: Path | None, *inputs: Path, drawing: bool = False) -> None:
         raise InputError(f"{out} is also an input, and would be lost. Give --out another name.")
 
 
-def deliver(frame: "pd.DataFrame", out: Path | None, as_json: bool) -> None:
-    """A table as CSV, to a file or the screen, or as JSON."""
+def deliver(table: "pd.DataFrame | Iterable[pd.DataFrame]", out: Path | None, as_json: bool) -> None:
+    """A table, whole or in pieces: as CSV to a file or the screen, or as JSON."""
+    import pandas as pd
+
     from jaxmodels.store.files import write_atomically
     from jaxmodels.tables.writing import records, to_csv
 
+    frames, rows = [table] if isinstance(table, pd.DataFrame) else table, list[int]()
+
+    def csv() -> Iterator[str]:
+        for frame in frames:
+            yield to_csv(frame, header=not rows)
+            rows.append(len(frame))
+
     if out:
-        write_atomically(out, to_csv(frame))
-    if as_json:
-        print_json({"out": str(out), "rows": len(frame)} if out else records(frame))
-    elif not out:
-        sys.stdout.write(to_csv(frame))
+        write_atomically(out, csv())
+        if as_json:
+            print_json({"out": str(out), "rows": sum(rows)})
+    elif as_json:
+        print("[")
+        for number, frame in enumerate(frames):
+            print("," * bool(number) + json.dumps(records(frame), indent=2, allow_nan=False)[1:-1].strip("\n"))
+        print("]")
+    else:
+        sys.stdout.writelines(csv())

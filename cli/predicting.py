@@ -1,6 +1,7 @@
 """`predict`."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from jaxmodels.datasets import locate
 
@@ -10,41 +11,61 @@ from jaxmodels.workers.placement import Placement
 from .options import Data, Json, OutFile, RunPath, Single, given, options_from
 from .output import check_out, deliver, tell
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from jaxmodels.model.fitted import Model
+    from jaxmodels.tables.table import Table
+
 
 @options_from(TableFile)
 def predict(
     run: RunPath, data: Data, out: OutFile = None, single: Single = False, as_json: Json = False, **options: Any
 ) -> None:
     """Predict new rows, with 90% intervals and a flag on those outside the training data."""
-    import pandas as pd
-
     from jaxmodels.search.loading import load_table
-    from jaxmodels.search.runs import open_run, predict_table
+    from jaxmodels.search.runs import open_run
 
     model, path = open_run(run).model, locate(data)
     check_out(out, path)
     wanted = [*(each.column for each in model.derived), *(column.name for column in model.inputs)]
     table = load_table(path, settle(TableFile, given(options)), wanted)
-    if model.derived:
-        from .progress import molecule_runner
-
-        with Placement().start() as workers, molecule_runner(workers) as runner:
-            predicted = predict_table(model, table, single, runner)
-        if noted := int(predicted.get("prediction_note", pd.Series()).astype(bool).sum()):
-            tell([f"{noted:,} of {len(predicted):,} rows have a fault in a molecule; see prediction_note."])
-    else:
-        predicted = predict_table(model, table, single)
+    predicted = _predicted(model, table, single)
     tell(table.notes)
+    if "prediction_note" in predicted and (noted := int(predicted["prediction_note"].astype(bool).sum())):
+        tell([f"{noted:,} of {len(predicted):,} rows have a fault in a molecule; see prediction_note."])
     if outside := int(predicted["extrapolating"].sum()):
         tell([f"{outside:,} of {len(predicted):,} rows are outside the training data; their intervals do not hold."])
-    echoed = table.frame.copy(deep=False) if as_json and not out else table.written
-    if not as_json:  # as plain numbers, since the file may have had decimal commas
-        clean = [name for name in table.frame if name not in table.non_numbers and table.frame[name].dtype == float]
-        echoed = echoed.assign(**{str(name): _plain(table.written[name], table.frame[name]) for name in clean})
-    echoed = echoed.drop(columns=predicted.columns, errors="ignore")
-    deliver(pd.concat([echoed, predicted], axis="columns"), out, as_json)
+    deliver(_beside_inputs(table, predicted, typed=as_json and not out), out, as_json)
 
 
-def _plain(written: Any, numbers: Any) -> Any:
+def _predicted(model: "Model", table: "Table", single: bool) -> "pd.DataFrame":
+    from jaxmodels.search.runs import predict_table
+
+    if not model.derived:
+        return predict_table(model, table, single)
+    from .progress import molecule_runner
+
+    with Placement().start() as workers, molecule_runner(workers) as runner:
+        return predict_table(model, table, single, runner)
+
+
+def _beside_inputs(table: "Table", predicted: "pd.DataFrame", typed: bool) -> Iterator["pd.DataFrame"]:
+    """In pieces, so that a long table is never all in memory as text."""
+    import pandas as pd
+
+    from jaxmodels.model.steps import pieces
+
+    numeric = [str(name) for name in table.frame if name not in table.non_numbers and table.frame[name].dtype == float]
+    for rows in pieces(len(predicted), table.frame.shape[1] + predicted.shape[1]):
+        echoed = table.frame[rows] if typed else table.written[rows]
+        if not typed:
+            echoed = echoed.assign(**{name: _plain(echoed[name], table.frame[name][rows]) for name in numeric})
+        yield pd.concat([echoed.drop(columns=predicted.columns, errors="ignore"), predicted[rows]], axis="columns")
+
+
+def _plain(written: "pd.Series", numbers: "pd.Series") -> "pd.Series":
+    """Cells as written, except those that a reader of plain CSV would not take for the same number."""
     text = written.astype("str")
-    return text.where(text.str.fullmatch(r"-?\d+|(?i:true|false)") | numbers.isna(), numbers.astype("str"))
+    same = text.str.fullmatch(r"-?(\d+|0\.\d+|\d+\.(\d\d?|\d{4,}))(e[-+]?\d+)?|true|false", case=False) | numbers.isna()
+    return text if same.all() else text.where(same, numbers[~same].astype("str"))

@@ -9,7 +9,6 @@ import pandas as pd
 
 from jaxmodels.errors import InputError, listing
 from jaxmodels.fire.additives_columns import MEASURED, RECORDS, Columns
-from jaxmodels.fire.additives_derived import MEAN, MIDWAY, PAIR, RATIO, with_columns, with_derived
 from jaxmodels.fire.additives_index import FACTORS, flame_retardancy_index, joined
 from jaxmodels.fire.additives_spec import AdditivesSpec
 from jaxmodels.search.launch import launch, make_plan
@@ -17,6 +16,7 @@ from jaxmodels.search.loading import load_table
 from jaxmodels.search.runs import Run
 from jaxmodels.search.spec import Spec, items, settle, take
 from jaxmodels.tables.dataset import FEWEST_GROUPS, FEWEST_ROWS, resolve_columns
+from jaxmodels.tables.formulas import MEAN, MIDWAY, PAIR, RATIO, with_columns, with_derived
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tables.table import Table
 from jaxmodels.workers.placement import Placement

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from jaxmodels.arrays import Array
 from jaxmodels.model.steps import Chain
 
 
@@ -19,7 +20,7 @@ class Examples(NamedTuple):
     y: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fit:
     chain: Chain  # empty when training failed
     status: str = "finished"
@@ -28,7 +29,7 @@ class Fit:
     networks: int = 0
     epochs: int = 0  # summed over the networks
     seconds: float = 0.0
-    curve: tuple[tuple[int, float], ...] = ()  # epoch, training MSE
+    curve: Array | None = None  # (points, 2): epoch, training MSE
 
 
 class Learner(ABC):

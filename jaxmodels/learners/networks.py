@@ -105,7 +105,7 @@ class Net(Learner):
                     training.starts,
                     int(history.epochs[index].sum()),
                     meter.seconds / len(learners),
-                    tuple(zip(history.epoch.tolist(), history.loss[index, best].tolist(), strict=True)),
+                    np.column_stack([history.epoch, history.loss[index, best]]),
                 )
             )
         return fits

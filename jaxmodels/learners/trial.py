@@ -128,10 +128,10 @@ class Trial:
         results = []
         for fit in type(first.learner).fit_each(learners, examples, watch, self.seed):
             if not fit.chain:
-                results.append(Result(replace(fit, curve=()), np.full(len(self.held), np.nan)))
+                results.append(Result(replace(fit, curve=None), np.full(len(self.held), np.nan)))
                 continue
             chain = (scale, *fit.chain, *back)
             train_mse = np.mean((evaluate(chain, x[:MOST_SCORED_ROWS]) - y[:MOST_SCORED_ROWS]) ** 2)
-            kept = replace(fit, chain=chain) if self.keep_models else replace(fit, chain=(), curve=())
+            kept = replace(fit, chain=chain) if self.keep_models else replace(fit, chain=(), curve=None)
             results.append(Result(kept, evaluate(chain, held_x), rows, float(train_mse)))
         return results

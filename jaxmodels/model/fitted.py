@@ -10,6 +10,8 @@ from jaxmodels.model.features import Derived
 from jaxmodels.model.inputs import Input
 from jaxmodels.model.steps import Chain, evaluate
 
+MANY_ROWS = 20_000
+
 
 @dataclass(frozen=True, eq=False)
 class Interval:
@@ -36,8 +38,16 @@ class Predictor:
 
     def __call__(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The prediction and the ends of its interval, for coded inputs."""
-        predicted = evaluate(self.chain, x)
+        predicted = evaluate(self.chain, x) if len(x) <= MANY_ROWS else self._on_all_cores(x)
         return predicted, *self.interval.around(predicted, x)
+
+    def _on_all_cores(self, x: np.ndarray) -> np.ndarray:
+        from joblib import Parallel, delayed
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(1):
+            parts = (delayed(evaluate)(self.chain, x[at : at + MANY_ROWS]) for at in range(0, len(x), MANY_ROWS))
+            return np.concatenate(Parallel(-1, prefer="threads")(parts))
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,17 +76,24 @@ class Trees:
     op: Literal["trees"] = "trees"
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        children, feature = np.stack([self.left, self.right], axis=1).ravel().astype(int), self.feature.astype(int)
+        children, feature, depth = self._walkable
         total = np.empty((len(x), 1))
-        for rows in pieces(len(x), 16 * len(self.roots)):
-            cells = x[rows].ravel()
+        for rows in pieces(len(x), 32 * len(self.roots)):  # small enough to stay in cache
+            cells, nodes = x[rows].ravel(), self.roots.astype(int)[None]
             row_starts = np.arange(0, cells.size, x.shape[1])[:, None]
-            nodes, reached = None, self.roots[None]
-            while nodes is None or (reached != nodes).any():
-                nodes = reached
-                reached = children[2 * nodes + (cells[row_starts + feature[nodes]] > self.threshold[nodes])]
-            total[rows, 0] = self.value[reached].sum(axis=1)
+            for _ in range(depth):
+                goes_right = cells.take(feature.take(nodes) + row_starts) > self.threshold.take(nodes)
+                nodes = children.take(2 * nodes + goes_right)
+            total[rows, 0] = self.value.take(nodes).sum(axis=1)
         return total
+
+    @property
+    def _walkable(self) -> tuple[np.ndarray, np.ndarray, int]:
+        """Each node's two children side by side, its feature, and the greatest depth."""
+        children, nodes, depth = np.stack([self.left, self.right], axis=1).astype(int), self.roots, 0
+        while len(nodes := nodes[self.left[nodes] != nodes]) and depth < len(children):
+            nodes, depth = children[nodes].ravel(), depth + 1
+        return children.ravel(), self.feature.astype(int), depth
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +107,7 @@ class Kernel:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         total = np.empty((len(x), 1))
-        for rows in pieces(len(x), 8 * len(self.points)):
+        for rows in pieces(len(x), 32 * len(self.points) if x.shape[1] < 64 else len(self.points)):
             total[rows, 0] = matern(x[rows] / self.lengths, self.points)[0] @ self.weights
         return total
 
@@ -168,8 +175,14 @@ def pieces(rows: int, cells_each: int) -> list[slice]:
 
 def matern(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The Matérn 5/2 kernel between rows of `a` and `b`, and -6/5 of its slope by their squared distance."""
-    squared = np.maximum(5 * (a**2).sum(axis=1)[:, None] + 5 * (b**2).sum(axis=1) - (10 * a) @ b.T, 0)
-    distance = np.sqrt(squared)
-    decay = np.exp(-distance)
-    slope = (1 + distance) * decay
-    return slope + squared * decay / 3, slope
+    squared = (-10 * a) @ b.T  # in place from here on, since this is most of a prediction's time
+    squared += 5 * (a**2).sum(axis=1)[:, None]
+    squared += 5 * (b**2).sum(axis=1)
+    slope = np.sqrt(np.abs(squared, out=squared))
+    decay = np.exp(-slope)
+    slope += 1
+    slope *= decay
+    squared *= decay
+    squared *= 1 / 3
+    squared += slope
+    return squared, slope

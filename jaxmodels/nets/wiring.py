@@ -49,6 +49,7 @@ class Wiring(NamedTuple):
     gains: Any  # (4,)
 
 
+@lru_cache(maxsize=4096)
 def exact_frame(architecture: Architecture, inputs: int, outputs: int) -> Frame:
     """The frame with no padding."""
     slots = architecture.weights(inputs, outputs)

@@ -29,7 +29,7 @@ class Finding:
     single: Predictor | None
     held_predictions: np.ndarray  # for `design.held`, each made without its row
     rows: list[dict[str, Any]]  # of the leaderboard
-    curves: dict[str, Sequence[tuple[int, float]]]
+    curves: dict[str, np.ndarray | None]
     notes: list[str] = field(default_factory=list)
     outliers: Sequence[int] = ()
     is_mean: bool = False  # nothing beat it
@@ -105,7 +105,9 @@ def conclude(study: Study, finding: Finding) -> Answer:
     domain = fit_domain(dataset.x[design.usable], is_category)
     low, high = finding.best.interval.around(predicted, dataset.x)
     predictions = {"line": dataset.lines, "set": sets, "measured": y, "predicted": predicted, "lo": low, "hi": high}
-    curves = [(study.target, model, *point) for model, curve in finding.curves.items() for point in curve]
+    curves = [
+        (study.target, model, *point) for model, curve in finding.curves.items() if curve is not None for point in curve
+    ]
     return Answer(
         Target(study.target, dataset.units[study.target], finding.best, finding.single, domain),
         scores,

@@ -14,6 +14,7 @@ from jaxmodels.model.inputs import Category, code
 from jaxmodels.search.features import derive
 from jaxmodels.store.folder import RunFolder
 from jaxmodels.tables.dataset import input_columns
+from jaxmodels.tables.formulas import with_derived
 from jaxmodels.tables.reading import from_frame
 from jaxmodels.tables.table import Table
 from jaxmodels.tables.writing import from_csv
@@ -25,6 +26,7 @@ def predict_table(model: Model, table: Table, single: bool = False, runner: Runn
 
     A model of molecules adds `prediction_note`, and leaves a bad molecule's predictions empty.
     """
+    table = with_derived(table, [column.name for column in model.inputs])
     if not model.derived or all(column.name in table.frame for column in model.inputs):
         return _predict_inputs(model, table, single)
     featured, unusable, remarks = derive(table, model.derived, runner)

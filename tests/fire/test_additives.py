@@ -4,9 +4,9 @@ import pytest
 
 from jaxmodels.errors import InputError
 from jaxmodels.fire import additives
-from jaxmodels.fire.additives_derived import with_derived
 from jaxmodels.search.launch import make_plan
-from jaxmodels.search.runs import open_run, predict_table
+from jaxmodels.search.runs import open_run
+from jaxmodels.tables.formulas import with_derived
 from jaxmodels.tables.reading import from_frame
 
 
@@ -70,7 +70,7 @@ def test_the_derived_inputs_can_be_made_again_from_a_models_input_names(formulat
     assert table.numbers("Flammability / (IFR + 1)") == pytest.approx(frame["Flammability"] / (frame["IFR"] + 1))
     assert table.text("matrix × Type")[0] == f"PS × {frame['Type'][0]}"
     assert table.text("matrix × Nanoparticle")[0] == f"PS × {frame['Nanoparticle'][0]}"
-    predicted = predict_table(run.model, table)["fri_pred"].to_numpy()
+    predicted = run.predict(frame)["fri_pred"].to_numpy()
     assert predicted == pytest.approx(np.exp(0.06 * frame["ath_pct"]), rel=0.05)
     named = additives.understand(frame.rename(columns={"dTGA": "T2"}), tga_after="T2").table
     assert named.numbers("(TGAP + T2) / 2") == pytest.approx((frame["TGAP"] + frame["dTGA"]) / 2)

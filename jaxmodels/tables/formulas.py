@@ -24,7 +24,7 @@ def with_columns(table: Table, columns: Mapping[str, Any]) -> Table:
 def with_derived(table: Table, names: Iterable[str]) -> Table:
     """The table with those of `names` that it lacks and that are formulas of its columns."""
     made: dict[str, Any] = {}
-    for name in (name for name in names if name not in table.frame.columns):
+    for name in (name for name in names if name not in table.frame.columns and {"/", "×"} & set(name)):
         mentioned = [column for column in table.frame.columns if loose(column) in loose(name)]
         for (a, b), (formula, make) in product(permutations(mentioned, 2), FORMULAS.items()):
             if loose(formula.format(a, b)) == loose(name):
