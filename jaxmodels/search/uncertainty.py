@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.optimize import nnls
 from scipy.special import stdtrit
 
 from jaxmodels.model.fitted import Domain, Interval
@@ -18,8 +19,6 @@ def fit_interval(predicted: np.ndarray, errors: np.ndarray, positive: bool = Fal
     knots = float(predicted.min()), float(predicted.max())
     size, ends = np.abs(errors), np.ones(2)
     if len(errors) >= FEWEST_FOR_SLOPE and knots[0] < knots[1] and size.any():
-        from scipy.optimize import nnls  # slow to import, and an exhaustive sweep seldom gets here
-
         position = (predicted - knots[0]) / (knots[1] - knots[0])
         ends = nnls(np.stack([1 - position, position], axis=1), size / size.mean())[0] + 0.15
         size = size / np.interp(predicted, knots, ends)

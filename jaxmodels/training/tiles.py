@@ -22,6 +22,13 @@ from jaxmodels.store.cache import programs_folder
 AXIS = "networks"
 CPU_CACHE_BYTES = 1 << 21  # a tile this size stays in a core's own cache through all its epochs
 CPU_MOST_NETWORKS = 32
+# Each core has its own tile, so splitting one across cores only costs time. Level 1 compiles sooner and runs as fast.
+CPU_OPTIONS: Any = {
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_cpu_enable_concurrency_optimized_scheduler": False,
+    "xla_backend_optimization_level": 1,
+}
 
 
 class Batch(NamedTuple):
@@ -167,7 +174,7 @@ class _Program:
                         function, mesh=mesh, in_specs=(split, whole), out_specs=split, check_vma=False
                     )
                 shardings = (NamedSharding(mesh, split), NamedSharding(mesh, whole))
-                options: Any = {"xla_cpu_prefer_vector_width": 512} if devices[0].platform == "cpu" else None
+                options = CPU_OPTIONS if devices[0].platform == "cpu" else None
                 self._compiled = jax.jit(function, in_shardings=shardings).lower(*arguments).compile(options)
             return self._compiled
 
