@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from jaxmodels.errors import InputError
+from jaxmodels.errors import InputError, WorkError
 
 from . import diffusion, exporting, features, fire, optimizing, predicting, reporting, synth, tga, training
 from .options import group
@@ -44,6 +44,8 @@ def run(arguments: list[str]) -> int:
         return _complain(str(error), 2)
     except typer.TyperException as error:
         return _complain(error.format_message(), 2)
+    except WorkError as error:
+        return _complain(str(error), 1)
     except BrokenPipeError:
         return 0
     except OSError as error:

@@ -22,9 +22,11 @@ def close_with_report(run: Path | None, no_report: bool) -> None:
     if run is None or no_report:
         return
     try:
-        from jaxmodels.report.writing import write_report
+        from jaxmodels.store.folder import REPORT
 
-        if not (run / "report.html").exists():
+        if not (run / REPORT).exists():
+            from jaxmodels.report.writing import write_report
+
             write_report(run, figure_files=False)
     except Exception as error:
         tell([f"The run is complete, but its report could not be made ({type(error).__name__}: {error})."])

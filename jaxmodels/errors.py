@@ -1,4 +1,4 @@
-"""The one exception that means "the user can fix this"."""
+"""The exceptions that the command line turns into one line, and the wording of their messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the remedy."""
+
+
+class WorkError(RuntimeError):
+    """Every job failed, through no fault of the input. The run can be resumed."""
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

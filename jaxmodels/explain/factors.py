@@ -42,7 +42,7 @@ class Mixture:
 
 
 def find_factors(model: Model, rows: pd.DataFrame) -> list[Factor]:
-    """The descriptors of a molecule make one choice. Runs keep no SMILES, so it is named by its line, the index."""
+    """The descriptors of a molecule make one choice, named by its SMILES."""
     columns = {column.name: rows[column.name].to_numpy() for column in model.inputs}
     x = code(model.inputs, columns)
     owners = np.array([column.name for column in model.inputs for _ in column.terms], object)
@@ -52,7 +52,7 @@ def find_factors(model: Model, rows: pd.DataFrame) -> list[Factor]:
         terms, owners[derived] = np.flatnonzero(derived), None
         if len(terms):
             _, first, places = np.unique(np.nan_to_num(x[:, terms]), axis=0, return_index=True, return_inverse=True)
-            levels = tuple(f"line {line}" for line in rows.index[first])
+            levels = tuple(rows[smiles].iloc[first].fillna("none"))
             factors.append(Factor(smiles, terms, places.astype(float), True, levels, x[first][:, terms]))
     for column in model.inputs:
         if not len(terms := np.flatnonzero(owners == column.name)):

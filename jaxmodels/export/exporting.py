@@ -16,7 +16,7 @@ FORMATS = ("python", "excel", "c", "matlab", "onnx")
 ENDINGS = {"excel": ".xlsx", "matlab": ".m"}
 INSTEAD = {
     "tga": "Give its steps.csv to a simulation code, or use `jaxmodels tga predict`.",
-    "diffusion": "Its result is the table of diffusivities in summary.json.",
+    "diffusion": "Its result is the table of diffusivities in fits.csv.",
 }
 
 

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from jaxmodels.report.style import render
 from jaxmodels.store.files import write_atomically
+from jaxmodels.store.folder import REPORT
 
 MOST_TABLE_ROWS = 1_200
 
@@ -24,6 +25,7 @@ class Section:
     figure: Figure | None = None
     table: pd.DataFrame | None = None
     profiler: dict[str, Any] | None = None
+    family: dict[str, Any] | None = None  # curves for a slider
     heading: bool = False  # starts a chapter, such as one target's
 
 
@@ -51,8 +53,8 @@ def write_page(page: Page, folder: Path, figure_files: bool) -> Path:
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     templates.filters |= {"cell": _cell, "slug": _slug}
     html = templates.get_template("report.html").render(page=page, images=images, most_rows=MOST_TABLE_ROWS)
-    write_atomically(folder / "report.html", html)
-    return folder / "report.html"
+    write_atomically(folder / REPORT, html)
+    return folder / REPORT
 
 
 def _cell(value: Any) -> str:

@@ -3,9 +3,11 @@
 import pandas as pd
 
 from jaxmodels.report import diffusion_figures, table_figures, tga_figures
+from jaxmodels.report.families import fire_family, tga_family
 from jaxmodels.report.page import Page, Section
 from jaxmodels.report.style import panels, styled
-from jaxmodels.search.runs import Results
+from jaxmodels.search.runs import Results, Run
+from jaxmodels.tga.runs import TgaRun
 
 MOST_CURVE_FIGURES = 2
 
@@ -34,6 +36,7 @@ def tga_page(run: Results) -> Page:
                 f"isoconversional method gets {summary['baseline_rmse_pct']:.2f}."
             )
     sections = [Section("Measured and modelled curves", "Dots are measurements.", tga_figures.fitted_curves(curves))]
+    sections.append(Section("Profiler", "The prediction and its 90% band.", family=tga_family(TgaRun(run.folder))))
     if run.has("kinetics.csv"):
         sections.append(Section("Activation energy", figure=tga_figures.activation_energies(run.table("kinetics.csv"))))
     if run.has("departures.csv"):
@@ -109,6 +112,8 @@ def fire_page(run: Results) -> Page:
     for target, rows in predictions.groupby("target", sort=False):
         text = "Each polymer is predicted without its own tests. Bars are 90% intervals."
         sections.append(Section(str(target), text, table_figures.agreement(rows, str(target), logs=True)))
+    text = "The physical model, with the 90% band of a polymer not yet tested."
+    sections.append(Section("Profiler", text, family=fire_family(Run(run.folder))))
     if summary["top_descriptors"]:
         sections.append(
             Section("The descriptors that the forest leans on", table=pd.DataFrame(summary["top_descriptors"]))

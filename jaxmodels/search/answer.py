@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels import scoring
-from jaxmodels.errors import InputError
+from jaxmodels.errors import InputError, WorkError
 from jaxmodels.model.fitted import Predictor, Target
 from jaxmodels.model.inputs import Category
 from jaxmodels.model.steps import evaluate
@@ -53,7 +53,7 @@ def require_ranked(study: Study, rows: Sequence[dict[str, Any]]) -> list[str]:
     if len(failed) == len(rows):
         if failed[0] == "diverged":
             raise InputError(f"Every network for {study.target!r} diverged. Lower --learning-rate.")
-        raise RuntimeError(f"Every candidate for {study.target!r} {failed[0]}")
+        raise WorkError(f"Every candidate for {study.target!r} {failed[0]}")
     skipped = sum(leaderboard.merit(row, rank_by) == np.inf for row in rows) - len(failed)
     if skipped + len(failed) == len(rows):
         raise InputError(

@@ -69,12 +69,13 @@ def fitted_alone(spec: Spec, columns: int) -> Learner:
     name = spec.learners[0] if spec.learners else "nets"
     if name == "nets":
         return Net(architectures(spec, columns)[0], training(spec, starts=8), frugal=False)
-    return _deep(name, spec) if name in ("deep", "deeper") else USUAL[name]
+    return USUAL.get(name) or _settings(name, spec, LONG_TABLE, columns)[0]
 
 
 def rivals(spec: Spec, rows: int, columns: int) -> list[Learner]:
     """What a sweep tries beside the grid of networks."""
-    names = spec.learners or DEFAULT_LEARNERS
+    extra: tuple[LearnerName, ...] = ("mlp",) if rows > SHORT_TABLE else ()
+    names = spec.learners or (*extra, *DEFAULT_LEARNERS)
     return [learner for name in names for learner in _settings(name, spec, rows, columns)]
 
 
@@ -83,8 +84,8 @@ def _settings(name: LearnerName, spec: Spec, rows: int, columns: int) -> list[Le
     long = rows > LONG_TABLE
     match name:
         case "nets":
-            if rows <= SHORT_TABLE or spec.hidden or spec.layers or spec.upper or spec.lower:
-                return []
+            return []  # they come from the race
+        case "mlp":
             epochs = max(10, min(300, 6_000_000 // rows, 1_000_000_000 // (rows * columns)))
             adam = Training("adam", epochs, learning_rate=0.01, batch_size=128 if long else 64, anneal=True)
             return [Net(plain((128, 128, 64) if long else (64, 64, 64), "relu"), adam, "mlp")]

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from jaxmodels.errors import InputError, suggest
 
-LearnerName = Literal["nets", "linear", "quadratic", "gp", "tree", "forest", "xgboost", "deep", "deeper"]
+LearnerName = Literal["nets", "mlp", "linear", "quadratic", "gp", "tree", "forest", "xgboost", "deep", "deeper"]
 PATHS = ("data", "test")  # a run goes on when these files have moved, since their content is hashed
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -78,7 +79,7 @@ class Spec(TableFile):
     single_fit: bool = False
     exhaustive: bool = Field(False, description="Train every network in full on one split, with no racing.")
     learners: Annotated[tuple[LearnerName, ...], _cased(str.lower)] = Field(
-        (), description="Kinds of model: nets, linear, quadratic, gp, tree, forest, xgboost, deep, deeper."
+        (), description="Kinds of model: nets, mlp, linear, quadratic, gp, tree, forest, xgboost, deep, deeper."
     )
     rank_by: Literal["cv", "mse", "aic", "mdl"] = Field(
         "cv", description="cv blends the best candidates; mse, aic and mdl choose one."
@@ -154,7 +155,7 @@ def take(kind: type[BaseModel], values: dict[str, Any]) -> dict[str, Any]:
 
 def settle(kind: type[Settings], values: Mapping[str, Any], source: str = "") -> Settings:
     """Check settings, and turn the first fault into one line. `source` names the file they came from, if any."""
-    values = {key.replace("-", "_"): value for key, value in values.items()}
+    values = {key.replace("-", "_"): str(value) if isinstance(value, Path) else value for key, value in values.items()}
     try:
         return kind.model_validate(values)
     except ValidationError as error:

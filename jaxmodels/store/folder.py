@@ -17,7 +17,11 @@ from jaxmodels.store.files import UNFINISHED, Content, write_atomically
 
 FORMAT = 1
 MANIFEST, LOCK, JOBS = "run.json", ".lock", "jobs"
-LIBRARIES = ("jaxmodels", "jax", "flax", "optax", "numpy", "scipy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu")
+REPORT, FIGURES = "report.html", "figures/[0-9][0-9]-*.??g"
+LIBRARIES = (
+    *("jaxmodels", "jax", "flax", "optax", "numpy", "scipy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu"),
+    *("rdkit", "mordredcommunity", "pyscf"),
+)
 
 T = TypeVar("T")
 
@@ -106,8 +110,9 @@ def claim(
         folder = RunFolder(path, found if found and not overwrite else wanted)
         if folder.manifest is wanted:
             folder.save_manifest()
-            for name in (*found.files, "report.html") if found else ():
-                (path / Path(name).name).unlink(missing_ok=True)
+            if found:
+                for stale in [*(path / Path(name).name for name in found.files), *path.glob(FIGURES), path / REPORT]:
+                    stale.unlink(missing_ok=True)
         for draft in [*path.glob(f".*{UNFINISHED}"), *folder.jobs.glob(f".*{UNFINISHED}")]:
             draft.unlink()
         if not folder.manifest.finished:
@@ -116,6 +121,9 @@ def claim(
     except InputError:
         if made:  # the same command would fail again, so there is nothing to resume
             shutil.rmtree(path)
+        elif not entries:
+            shutil.rmtree(path / JOBS, ignore_errors=True)
+            (path / MANIFEST).unlink(missing_ok=True)
         with suppress(OSError):
             for parent in made[1:]:
                 parent.rmdir()

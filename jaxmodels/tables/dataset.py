@@ -153,7 +153,8 @@ def _choose_inputs(
         if (len(column.levels) if isinstance(column, Category) else len(pd.unique(values[~np.isnan(values)]))) < 2:
             constant.append(repr(name))
         elif not asked and (reason := identifier_reason(column, values)):
-            notes.append(f"{name!r} is not used as an input: {reason}. Name it in --inputs to use it.")
+            option = "--smiles" if "smiles" in loose(name) else "--inputs"
+            notes.append(f"{name!r} is not used as an input: {reason}. Name it in {option} to use it.")
         elif isinstance(column, Category) and len(column.levels) > MOST_LEVELS:
             raise InputError(
                 f"{table.source}: {name!r} has {len(column.levels):,} categories, and the limit is {MOST_LEVELS:,}. "

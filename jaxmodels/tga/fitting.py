@@ -14,7 +14,7 @@ from jaxmodels.store.folder import claim
 from jaxmodels.tables.writing import to_csv
 from jaxmodels.tga.isoconversion import averaged, falling, fit_isoconversional
 from jaxmodels.tga.kinetics import METHODS, activation_energies
-from jaxmodels.tga.model import TgaModel, paper_inputs
+from jaxmodels.tga.model import TgaModel, material_name, paper_inputs
 from jaxmodels.tga.ramp import by_rate
 from jaxmodels.tga.runs import TgaRun
 from jaxmodels.tga.series import LEAST_LOSS_PCT, Series, load_series
@@ -31,8 +31,7 @@ class _Fitted(NamedTuple):
 
 def fit(files: Any, out: str | Path, overwrite: bool = False, **options: Any) -> TgaRun:
     """What `tga fit` does. Its options are keywords here."""
-    named = {name: str(value) if isinstance(value, Path) else value for name, value in options.items()}
-    spec = settle(TgaSpec, {"files": [str(file) for file in files], **named})
+    spec = settle(TgaSpec, {"files": [str(file) for file in files], **options})
     series = load_series([*map(Path, spec.files)], spec, Path(spec.composition) if spec.composition else None)
     data_hash = fingerprint((series.ramps, series.fractions))
     with claim(Path(out), "tga", spec.model_dump(mode="json"), data_hash, overwrite, ("files",)) as folder:
@@ -60,7 +59,7 @@ def _fit_kinetic(series: Series) -> _Fitted:
     from jaxmodels.tga.steps import fit_steps
 
     fractions, groups = series.by_composition()
-    names = [_material_name(series.components, row) for row in fractions]
+    names = [material_name(series.components, row) for row in fractions]
     materials = tuple(map(fit_isoconversional, groups))
     tables: dict[str, list[dict[str, Any]]] = {"left_out": [], "steps": [], "kinetics": []}
     misses, notes = [], list(series.notes)
@@ -120,14 +119,9 @@ def _curves(series: Series, fitted: _Fitted) -> pd.DataFrame:
     frames = []
     for ramp, fractions in zip(series.ramps, series.fractions, strict=True):
         curve = averaged([ramp])
-        labels = {"file": ramp.file, "material": _material_name(series.components, fractions)}
+        labels = {"file": ramp.file, "material": material_name(series.components, fractions)}
         measured = {"rate_K_min": ramp.rate_K_min, "temperature_C": curve.temperature_C, "mass_pct": curve.mass_pct}
         modelled = fitted.model.mass_pct(curve.time_s, curve.temperature_C, fractions)
         unseen = fitted.unseen.get(ramp.file, np.nan)
         frames.append(pd.DataFrame(labels | measured | {"fitted_pct": modelled, "left_out_pct": unseen})[::2])
     return pd.concat(frames, ignore_index=True)
-
-
-def _material_name(components: tuple[str, ...], fractions: np.ndarray) -> str:
-    parts = [f"{share:.3g}% {name}" for name, share in zip(components, 100 * fractions, strict=True) if share]
-    return " + ".join(parts) if len(parts) > 1 else components[fractions.argmax()]

@@ -89,3 +89,8 @@ def shares_of(measured: np.ndarray, wanted: np.ndarray) -> np.ndarray | None:
 def paper_inputs(time_s: np.ndarray, temperature_C: np.ndarray, rate_K_min: float) -> np.ndarray:
     """Each over the largest value that the paper thought possible."""
     return np.column_stack(np.broadcast_arrays(temperature_C / 1000, rate_K_min / 100, time_s / 7200))
+
+
+def material_name(components: tuple[str, ...], fractions: np.ndarray) -> str:
+    parts = [f"{share:.3g}% {name}" for name, share in zip(components, 100 * fractions, strict=True) if share]
+    return " + ".join(parts) if len(parts) > 1 else components[fractions.argmax()]

@@ -83,7 +83,7 @@ class TgaRun(Results):
 def _query(options: dict[str, Any]) -> Query:
     if isinstance(options.get("fractions"), Mapping):
         options["fractions"] = [f"{name}={amount}" for name, amount in options["fractions"].items()]
-    return settle(Query, {name: str(value) if isinstance(value, Path) else value for name, value in options.items()})
+    return settle(Query, options)
 
 
 def _ends(query: Query, from_C: float, to_C: float) -> tuple[float, float]:

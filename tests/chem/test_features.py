@@ -100,6 +100,9 @@ def test_a_model_of_two_columns_of_molecules(command, tmp_path):
     assert "Set aside (alcohol: the SMILES has an unclosed ring): line 27." in summary["notes"]
     assert "Rows of one molecule in 'alcohol' share a fold: there are 12." in summary["notes"]
 
+    assert open_run(tmp_path / "run").data["alcohol"].tolist() == [alcohol for alcohol, *_ in rows[:-1]]
+    assert len(command("optimize", tmp_path / "run", "--maximize", "y", "--json").json["inputs"]["alcohol"]) > 10
+
     new = pd.DataFrame({"alcohol": ["OCCCCCC", "C(", None], "salt": None})
     new.assign(name=list("abc")).to_csv(tmp_path / "new.csv", index=False)
     good, bad, blank = command("predict", tmp_path / "run", tmp_path / "new.csv", "--json").json

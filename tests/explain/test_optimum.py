@@ -100,8 +100,10 @@ def test_mixture(fit):
 
 def test_descriptors_move_together():
     rows = pd.DataFrame({"s.mass": [1.0, 2, 1], "t": [0.1, 0.2, 0.3], "s.rings": [5.0, 6, 5]}, index=[2, 3, 4])
-    molecule, _ = find_factors(Model(tuple(map(Number, rows)), (), (Derived("descriptors", "s"),)), rows)
-    assert molecule.levels == ("line 2", "line 3") and molecule.coding.tolist() == [[1, 5], [2, 6]]
+    molecule, _ = find_factors(
+        Model(tuple(map(Number, rows)), (), (Derived("descriptors", "s"),)), rows.assign(s=["C", "CO", "C"])
+    )
+    assert molecule.levels == ("C", "CO") and molecule.coding.tolist() == [[1, 5], [2, 6]]
 
 
 def test_odd_text(fit, cases, command):

@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import jaxmodels as jm
 from jaxmodels.learners.networks import as_chain
@@ -78,3 +80,18 @@ def test_padding_changes_neither_output_nor_gradient(architecture, second_order,
     np.testing.assert_allclose(jacobian.T, expected_slopes.reshape(-1, frame.slots), atol=1e-5)
     if outputs == 1:
         np.testing.assert_allclose(evaluate(as_chain(architecture, 3, weights), x), expected[0], atol=1e-5)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.integers(1, 3).flatmap(lambda depth: st.lists(st.tuples(*[st.integers(1, 12)] * depth), min_size=1, max_size=3)),
+    st.booleans(),
+    st.tuples(st.integers(1, 30), st.integers(1, 3), st.integers(1, 999), st.booleans()),
+)
+def test_any_architecture_fits_its_frame_with_each_weight_in_a_place_of_its_own(branches, skip, sizes):
+    architecture, (inputs, outputs, *_) = jm.Architecture(tuple(branches), skip=skip), sizes
+    frame, count = shared_frame(architecture, *sizes), architecture.weights(inputs, outputs)
+    source, sink, _ = wire(architecture, inputs, frame)
+    assert len(set(zip(source[:count], sink[:count], strict=True))) == count
+    assert (sink < frame.sinks[-1].stop).tolist() == [True] * count + [False] * (frame.slots - count)
+    assert source.max() < frame.sources[-1].stop

@@ -103,7 +103,12 @@ def test_the_profiler_agrees_with_predict(command, cases, tmp_path, visit, optio
 )
 def test_every_workflow_has_a_report(command, tmp_path, visit, arguments, title):
     command(*arguments, "--out", tmp_path, report=True)
-    assert title in visit(tmp_path).locator("h3").all_inner_texts()
+    page = visit(tmp_path)
+    assert title in page.locator("h3").all_inner_texts()
+    if "diffusion" not in str(arguments):
+        before = page.locator(".family polyline").get_attribute("points")
+        page.locator(".family input").fill("0")
+        assert page.locator(".family polyline").get_attribute("points") != before
 
 
 def test_an_exhaustive_sweep_gets_its_report_and_figure_files_on_request(command, cases, tmp_path, visit):

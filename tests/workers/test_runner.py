@@ -40,6 +40,15 @@ def test_a_failing_learner_is_a_row_with_its_reason(cases, tmp_path, monkeypatch
     assert run.summary["scores"]["strength"]["r2"] > 0.95
 
 
+def test_when_every_job_fails_the_command_says_why_and_can_be_repeated(command, cases, tmp_path, monkeypatch):
+    arguments = ("fit", cases / "clean.csv", "--target", "strength", "--learner", "gp", "--out", tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(GaussianProcess, "fit", lambda *_: 1 / 0)
+        failed = command(*arguments)
+    assert (failed.code, "ZeroDivisionError" in failed.err) == (1, True)
+    assert command(*arguments).code == 0
+
+
 def test_a_slurm_allocation_limits_the_cores(monkeypatch):
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
     assert Placement().cores == 1
