@@ -46,11 +46,11 @@ def check_out(out: Path | None, *inputs: Path, drawing: bool = False) -> None:
 
 
 def deliver(table: "pd.DataFrame | Iterable[pd.DataFrame]", out: Path | None, as_json: bool) -> None:
-    """A table, whole or in pieces: as CSV to a file or the screen, or as JSON."""
+    """A table, whole or in pieces: to a file of the kind that its name says, or on the screen as CSV or JSON."""
     import pandas as pd
 
     from jaxmodels.store.files import write_atomically
-    from jaxmodels.tables.writing import records, to_csv
+    from jaxmodels.tables.writing import BINARY_ENDINGS, records, to_binary, to_csv
 
     frames, rows = [table] if isinstance(table, pd.DataFrame) else table, list[int]()
 
@@ -60,7 +60,11 @@ def deliver(table: "pd.DataFrame | Iterable[pd.DataFrame]", out: Path | None, as
             rows.append(len(frame))
 
     if out:
-        write_atomically(out, csv())
+        if (ending := out.suffix.lower()) in BINARY_ENDINGS:
+            rows.append(len(whole := pd.concat(frames)))
+            write_atomically(out, to_binary(whole, ending))
+        else:
+            write_atomically(out, csv())
         if as_json:
             print_json({"out": str(out), "rows": sum(rows)})
     elif as_json:

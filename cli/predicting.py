@@ -25,6 +25,7 @@ def predict(
     """Predict new rows, with 90% intervals and a flag on those outside the training data."""
     from jaxmodels.search.loading import load_table
     from jaxmodels.search.runs import open_run
+    from jaxmodels.tables.writing import BINARY_ENDINGS
 
     model, path = open_run(run).model, locate(data)
     check_out(out, path)
@@ -36,7 +37,8 @@ def predict(
         tell([f"{noted:,} of {len(predicted):,} rows have a fault in a molecule; see prediction_note."])
     if outside := int(predicted["extrapolating"].sum()):
         tell([f"{outside:,} of {len(predicted):,} rows are outside the training data; their intervals do not hold."])
-    deliver(_beside_inputs(table, predicted, typed=as_json and not out), out, as_json)
+    typed = out.suffix.lower() in BINARY_ENDINGS if out else as_json
+    deliver(_beside_inputs(table, predicted, typed), out, as_json)
 
 
 def _predicted(model: "Model", table: "Table", single: bool) -> "pd.DataFrame":

@@ -97,7 +97,10 @@ def lifetime(
     from jaxmodels.tga.runs import TgaRun
 
     check_out(out)
-    deliver(TgaRun.open(run).lifetime(at_C, loss_pct or (5, 10, 50), **given(options)), out, as_json)
+    times = TgaRun.open(run).lifetime(at_C, loss_pct or (5, 10, 50), **given(options))
+    if times.isna().any(axis=None):
+        tell(["An empty time means that the loss is not reached within 10,000 years."])
+    deliver(times, out, as_json)
 
 
 @app.command()

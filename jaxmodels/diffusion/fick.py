@@ -69,7 +69,7 @@ def fit_curves(geometry: Geometry, curves: Curves) -> Fits:
         [_first_variance(matrix[np.ix_(kept, kept)]) for matrix, kept in zip(curvature, free, strict=True)]
     )
     bounded = ends > unexplained + variance * fdtri(1, spare, 0.95) + 1e-24
-    return Fits(ln_fourier, amounts, np.sqrt(stderr * variance), unexplained, bounded)
+    return Fits(ln_fourier, amounts, np.sqrt(stderr * np.maximum(variance, 1e-300)), unexplained, bounded)
 
 
 @partial(jax.jit, static_argnums=0)

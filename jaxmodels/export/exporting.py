@@ -8,12 +8,13 @@ from jaxmodels.errors import InputError, listing, suggest
 from jaxmodels.export.equation import equations
 from jaxmodels.export.program import lower
 from jaxmodels.search.runs import Results, Run
+from jaxmodels.search.spec import PATHS
 from jaxmodels.store.files import write_atomically
 from jaxmodels.store.folder import LOCK, MANIFEST, RunFolder
 
-# Each is a module here with `translate(program, out)`. Excel and MATLAB open a file only by its ending.
-FORMATS = ("python", "excel", "c", "matlab", "onnx")
-ENDINGS = {"excel": ".xlsx", "matlab": ".m"}
+# Each is a module here with `translate(program, out)`.
+ENDINGS = {"python": ".py", "excel": ".xlsx", "c": ".c", "matlab": ".m", "onnx": ".onnx"}
+FORMATS = tuple(ENDINGS)
 INSTEAD = {
     "tga": "Give its steps.csv to a simulation code, or use `jaxmodels tga predict`.",
     "diffusion": "Its result is the table of diffusivities in fits.csv.",
@@ -41,7 +42,11 @@ def export(run: str | Path | Results, to: str, out: str | Path, single: bool = F
     model = Run(folder).model
     if out.resolve() in {(folder.path / name).resolve() for name in (MANIFEST, LOCK, *folder.manifest.files)}:
         raise InputError(f"{out} is part of the run, and would be lost. Give --out another name.")
-    if to in ENDINGS and out.suffix.lower() != ENDINGS[to]:
+    tables = [Path(name) for key in PATHS if (name := folder.manifest.spec.get(key))]
+    if out.resolve() in [table.resolve() for table in tables]:
+        raise InputError(f"{out} is the run's own data, and would be lost. Give --out another name.")
+    # Excel and MATLAB open a file only by its ending; a file that exists with another ending is no export.
+    if out.suffix.lower() != ENDINGS[to] and (to in ("excel", "matlab") or (out.is_file() and out.stat().st_size)):
         raise InputError(f"{out.name} must end in {ENDINGS[to]}. Change --out.")
     program = lower(model, single)
     write_atomically(out, import_module(f"jaxmodels.export.to_{to}").translate(program, out))

@@ -25,7 +25,7 @@ CONDITIONS = ["heat_flux_kW_m2", "thickness_mm"]
 LEARNERS: dict[str, Learner] = {
     "linear": Polynomial("linear"),
     "tree": Forest("tree"),
-    "forest": Forest(),
+    "forest": Forest(column_share=1 / 3),  # Breiman's share for regression
     "xgboost": Boosted(100, 6, 0.3, 1, 1, 1),  # XGBoost's defaults
     "deep": replace(DEEP, widest=64),
     "deeper": replace(DEEPER, widest=64),
@@ -46,7 +46,8 @@ class PaperModels:
 def inputs_for(rows: pd.DataFrame, runner: Runner) -> pd.DataFrame:
     """The test's conditions, then the structure's descriptors."""
     descriptors = featurise(rows["smiles"].tolist(), runner).drop(columns="status").round(9)  # 1e-17 is 0
-    return pd.concat([rows[CONDITIONS].reset_index(drop=True), descriptors], axis="columns")
+    conditions = rows[CONDITIONS].fillna(0)  # so that a tree can set the tests of unknown thickness apart
+    return pd.concat([conditions.reset_index(drop=True), descriptors], axis="columns")
 
 
 def dft_inputs(rows: pd.DataFrame, runner: Runner) -> pd.DataFrame:

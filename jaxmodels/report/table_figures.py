@@ -22,7 +22,12 @@ def agreement(rows: pd.DataFrame, label: str, logs: bool = False) -> Figure:
     colours = np.where(measured.between(rows["lo"], rows["hi"]), BLUE, RED)
     figure, (fit, misses) = panels(2, size=(4.2, 3.7))
     fit.vlines(measured, rows["lo"], rows["hi"], color=BLUE, alpha=0.08 if many else 0.25, linewidth=1, rasterized=many)
-    fit.axline((measured.min(),) * 2, (measured.max(),) * 2, color=GREY, linewidth=0.8)
+    fit.axline(
+        (predicted.min(),) * 2,
+        (predicted.min() + (np.ptp(measured) or 1e-3 * abs(predicted.min()) or 1),) * 2,
+        color=GREY,
+        linewidth=0.8,
+    )
     residuals = measured / predicted if logs else measured - predicted
     for plot, points in ((fit, (measured, predicted)), (misses, (predicted, residuals))):
         plot.scatter(*points, s=6 if many else 14, c=colours, linewidths=0, zorder=3, rasterized=len(rows) > 500)

@@ -93,13 +93,18 @@ def conclude(study: Study, finding: Finding) -> Answer:
     scores["learned"] = not finding.is_mean and (scores["r2"] is None or scores["r2"] > 0)
     scores["single"] = finding.single.description if finding.single else None
     scores["verdict"] = _verdict(study.target, dataset.units[study.target], scores)
+    if seen := int(np.isin(dataset.groups[design.test], dataset.groups[design.usable]).sum()):
+        scores["verdict"] += (
+            f" But {seen:,} of the {len(design.test):,} test rows share their inputs or their group with a training "
+            "row, which flatters that."
+        )
     surface = _surface(study, finding, trained)
     scores["lack_of_fit"] = surface and surface.lack_of_fit
     if finding.augmentation:
         scores["augmentation"] = list(finding.augmentation)
     notes = list(finding.notes)
     if scores["rows"] < FEW_ROWS:
-        notes.append(f"Only {scores['rows']} rows score {study.target!r}, so its scores and intervals are rough.")
+        notes.append(f"Few rows score {study.target!r} ({scores['rows']}), so its scores and intervals are rough.")
 
     is_category = np.array([isinstance(column, Category) for column in dataset.inputs for _ in column.terms])
     domain = fit_domain(dataset.x[design.usable], is_category)

@@ -104,7 +104,7 @@ def prepare_derived(
         notes = (*notes, f"{richest!r} has too few molecules to test on a new one, so the scores are for known ones.")
     roles = {"group": group, "ignore": (*spec.ignore, *columns), "inputs": (*asked, *features) if asked else ()}
     numbered = replace(featured, frame=featured.frame.assign(**molecules), notes=notes)
-    dataset = prepare(numbered, spec.model_copy(update=roles), test)
+    dataset = prepare(numbered, spec.model_copy(update=roles), test, set(features))
     own = np.isin(featured.lines, dataset.lines[: len(dataset.lines) - (len(test.lines) if test else 0)])
     used = [featured.without(~own), *([test] if test else [])]
     written = {name: np.array([text for each in used for text in smiles_in(each, name)], object) for name in columns}

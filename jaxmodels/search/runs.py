@@ -63,7 +63,9 @@ class Results:
         """Open a finished run folder. Nothing in it is executed."""
         folder = RunFolder.open(Path(path))
         if cls.KINDS and folder.manifest.kind not in cls.KINDS:
-            raise InputError(f"{path} is a {folder.manifest.kind} run, and this command needs a {cls.KINDS[0]} run.")
+            kind = folder.manifest.kind
+            remedy = {"table": "predict --help", "campaign": "predict --help"}.get(kind, f"{kind} --help")
+            raise InputError(f"{path} is a {kind} run, not a {cls.KINDS[0]} run. See `jaxmodels {remedy}`.")
         return cls(folder)
 
     @cached_property

@@ -35,7 +35,7 @@ def scout(study: Study, design: Design) -> Scouted:
     outliers, expected = np.empty(0, int), np.empty(0)
     if entries and not study.spec.keep_outliers and len(suspects := _suspects(entries, y[held])):
         cleaned = _try_scouts(study, design.without(held[suspects], still_predicted=True))
-        confirmed, predicted = _confirm(cleaned, y[held], suspects)
+        confirmed, predicted = _confirm(cleaned, y[held], suspects, _unlike_the_rest(study, design, held[suspects]))
         outliers, expected = held[confirmed], predicted
         entries = cleaned if len(outliers) else entries
     fair = ~np.isin(held, outliers)
@@ -65,7 +65,18 @@ def _suspects(entries: list[Entry], measured: np.ndarray) -> np.ndarray:
     return np.asarray(worst[miss[worst] > 6 * np.median(misses, axis=1).min()])
 
 
-def _confirm(entries: list[Entry], measured: np.ndarray, suspects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _unlike_the_rest(study: Study, design: Design, rows: np.ndarray) -> np.ndarray:
+    """A gap, a category of its own or a far-out input explains a large miss, with nothing wrong in the target."""
+    x, others = study.dataset.x[rows], study.dataset.x[study.sample(np.setdiff1d(design.usable, rows), 5_000)]
+    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
+    strange = np.isnan(x) | (np.abs(x - (low + high) / 2) > high - low)
+    # In a wide table every row is strange in some column.
+    return np.asarray(strange.sum(axis=1) > x.shape[1] // 50)
+
+
+def _confirm(
+    entries: list[Entry], measured: np.ndarray, suspects: np.ndarray, unlike: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Gross means far beyond every good model's usual miss, and either huge or just what a slipped decimal gives."""
     ordinary = np.ones(len(measured), bool)
     ordinary[suspects] = False
@@ -81,6 +92,6 @@ def _confirm(entries: list[Entry], measured: np.ndarray, suspects: np.ndarray) -
     ]
     local = np.quantile(np.abs(predicted[usual.argmin()] - measured)[ordinary][np.array(alike)], 0.95, axis=1)
     slipped = np.min([np.abs(value / slip - expected) for slip in SLIPS], axis=0) < np.minimum(2 * local, miss / 5)
-    huge = (miss > span / 2) & (miss > 5 * np.maximum(usual.min(), local))
+    huge = ~unlike & (miss > span / 2) & (miss > 5 * np.maximum(usual.min(), local))
     gross = huge | (slipped & (miss > 5 * local) & (miss > 2 * usual.min()))
     return suspects[gross], expected[gross]

@@ -1,6 +1,6 @@
 """From a table and the user's choice of columns to the arrays that learners take."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -74,8 +74,11 @@ def input_columns(table: Table, inputs: Sequence[Input]) -> dict[str, np.ndarray
     }
 
 
-def prepare(table: Table, roles: Roles, test: Table | None = None) -> Dataset:
-    """Check the table, say what was understood, and code it. The rows of `test` follow those of `table`."""
+def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Collection[str] = ()) -> Dataset:
+    """Check the table, say what was understood, and code it. The rows of `test` follow those of `table`.
+
+    `computed` names inputs that were worked out from a structure, and so cannot be labels or leaks.
+    """
     names = resolve_columns(table, roles.target)
     group_names = resolve_columns(table, roles.group)
     split_names = [table.column(roles.split_column)] if roles.split_column else []
@@ -89,6 +92,9 @@ def prepare(table: Table, roles: Roles, test: Table | None = None) -> Dataset:
     if not kept.all():
         notes.append(f"Dropped as asked: {at_lines(table.lines[~kept])}.")
         table = table.without(~kept)
+    for name in names:
+        if name in table.non_numbers and table.non_numbers[name].all():
+            raise InputError(f"{table.source}: {name!r} holds text, and only numbers can be predicted. Check --target.")
     targets = {name: table.numbers(name) for name in names}
     for name, values in targets.items():
         _check_target(table, name, values, roles.log_target)
@@ -98,12 +104,17 @@ def prepare(table: Table, roles: Roles, test: Table | None = None) -> Dataset:
         table, targets = table.without(unmeasured), {name: y[~unmeasured] for name, y in targets.items()}
 
     inputs, columns = _choose_inputs(table, roles, names, [*group_names, *split_names], notes)
-    numeric = {column.name: columns[column.name] for column in inputs if isinstance(column, Number)}
+    numeric = {
+        column.name: columns[column.name]
+        for column in inputs
+        if isinstance(column, Number) and column.name not in computed
+    }
     notes += restatement_notes(numeric, targets, table.lines)
     parts = read_parts(table, split_names[0]) if split_names else None
     lines, labels = table.lines, [_group_numbers(table, name) for name in group_names]
     if test is not None:
         notes += [f"{test.source}: {note}" for note in test.notes]
+        notes.append(f"Of those rows, the last {len(test.lines):,} are the test rows of {test.source}.")
         columns = {name: np.concatenate([columns[name], more]) for name, more in input_columns(test, inputs).items()}
         targets = {name: np.concatenate([values, test.numbers(name)]) for name, values in targets.items()}
         own = np.full(len(lines), Part.TRAIN) if parts is None else parts

@@ -35,7 +35,9 @@ def restatement_notes(
     inputs: Mapping[str, np.ndarray], targets: Mapping[str, np.ndarray], lines: np.ndarray
 ) -> list[str]:
     """Notes on numeric inputs that are kept, but that the user should think about."""
-    notes = []
+    notes: list[str] = []
+    if not inputs:
+        return notes
     counters = [name for name, values in inputs.items() if len(values) > 10 and (np.diff(values) == 1).all()]
     for name in dict.fromkeys([*counters, *filter(BATCH.fullmatch, inputs)]):
         grouping = "" if name in counters else f", or --group {name!r} to test on whole unseen groups"

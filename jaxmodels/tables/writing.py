@@ -1,5 +1,6 @@
-"""Tables as CSV in which users' text stays text."""
+"""Tables as CSV, Excel or Parquet, in which users' text stays text."""
 
+import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,6 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from jaxmodels.errors import InputError
+
+BINARY_ENDINGS = (".xlsx", ".parquet")
+EXCEL_ROWS, EXCEL_COLUMNS = 1_048_576, 16_384
 # What a spreadsheet would run. A signed number, with or without a unit, and a lone sign are left alone.
 FORMULA = r"^(=.|@.|[+-].*[A-Za-z_.]\(|[+-][^\d\s.,+-]|[+-][\d.,]+[-+*/^&|]\S)"
 
@@ -18,6 +23,17 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
     return pd.DataFrame(columns).to_csv(
         index=False, header=names if header else False, float_format="%.10g", lineterminator="\n"
     )
+
+
+def to_binary(frame: pd.DataFrame, ending: str) -> bytes:
+    """A file of one of the `BINARY_ENDINGS`."""
+    if ending == ".parquet":
+        return frame.to_parquet(index=False)
+    if len(frame) >= EXCEL_ROWS or frame.shape[1] > EXCEL_COLUMNS:
+        raise InputError(f"A sheet holds {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns. Write .csv or .parquet.")
+    buffer, as_text = io.BytesIO(), {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
+    frame.to_excel(buffer, index=False, engine="xlsxwriter", engine_kwargs=as_text)
+    return buffer.getvalue()
 
 
 def from_csv(path: Path, text: Sequence[str] = ()) -> pd.DataFrame:

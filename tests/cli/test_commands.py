@@ -70,7 +70,7 @@ def test_fit_trains_the_network_asked_for(command, cases, tmp_path, shape, weigh
         ("sweep example:difusivity --target y", "Did you mean 'diffusivity'?"),
         ("sweep clean.csv --target strenght", "Did you mean 'strength'?"),
         ("sweep clean.csv", "--target"),
-        ("sweep clean.csv --target clay", "line 2: 'kaolin' in column 'clay' is not a number"),
+        ("sweep clean.csv --target clay", "only numbers can be predicted"),
         ("sweep clean.csv --target strength --inputs strength", "both a target and an input"),
         ("sweep clean.csv --target strength --epochs 0", "--epochs cannot be '0'"),
         ("sweep clean.csv --target strength --trainer newton", "--trainer cannot be 'newton'"),
@@ -114,3 +114,15 @@ def test_a_folder_that_is_not_a_run_is_left_alone(command, cases, tmp_path):
     ran = command("fit", cases / "clean.csv", "--target", "strength", "--out", tmp_path, "--overwrite")
     assert ran.code == 2
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_output_files_are_what_their_names_say_and_never_replace_the_data(command, cases, tmp_path):
+    data, run = Path(shutil.copy(cases / "odd_text.csv", tmp_path)), tmp_path / "run"
+    command("fit", data, "--target", "strength", "--learner", "linear", "--out", run)
+    for name, read in {"a.xlsx": pd.read_excel, "a.parquet": pd.read_parquet}.items():
+        command("predict", run, data, "--out", tmp_path / name)
+        assert read(tmp_path / name).loc[0, ["clay", "strength"]].tolist() == ["=1+1", 27.35]
+    for taken in (data, tmp_path / "a.xlsx"):
+        assert command("export", run, "--to", "python", "--out", taken).code == 2
+    assert command("predict", run, data, "--out", data).code == 2
+    assert data.read_bytes() == (cases / "odd_text.csv").read_bytes()

@@ -149,7 +149,7 @@ def test_refusals_change_nothing(command, run, tmp_path, to, out, message):
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize(("kind", "advice"), [("tga", "steps.csv"), ("diffusion", "summary"), ("campaign", "first")])
+@pytest.mark.parametrize(("kind", "advice"), [("tga", "steps.csv"), ("diffusion", "fits.csv"), ("campaign", "first")])
 def test_other_runs_say_what_to_use(model, tmp_path, kind, advice):
     with pytest.raises(InputError, match=advice):
         export(save(tmp_path / "run", model, kind), "c", tmp_path / "m.c")

@@ -42,11 +42,10 @@ def visit(browser):
 
 
 def move(page, name, value):
+    """Set a control, wait for the redraw, and read the prediction."""
     before = page.locator("output").get_attribute("data-value")
-    control = page.locator(".profiles [name]").all()
-    next(each for each in control if each.get_attribute("name") == name).evaluate(
-        "(control, value) => { control.value = value; control.dispatchEvent(new Event('input')) }", value
-    )
+    control = next(each for each in page.locator(".profiles [name]").all() if each.get_attribute("name") == name)
+    control.evaluate("(control, to) => { control.value = to; control.dispatchEvent(new Event('input')) }", value)
     expect(page.locator("output")).not_to_have_attribute("data-value", before)
     return float(page.locator("output").get_attribute("data-value"))
 
@@ -66,8 +65,9 @@ def test_a_default_sweep_with_odd_text(command, cases, tmp_path, visit):
     assert set(levels) == set(table[clay])
 
     move(page, hold, 1.7)
-    page.locator(".profiles select").select_option(index=2)
-    expected = run.predict(pd.DataFrame({clay: [levels[2]], oven: 47.0, hold: 1.7}))["strength_pred"][0]
+    chosen = (int(page.locator(".profiles select").input_value()) + 1) % 3
+    move(page, clay, chosen)
+    expected = run.predict(pd.DataFrame({clay: [levels[chosen]], oven: 47.0, hold: 1.7}))["strength_pred"][0]
     assert move(page, oven, 47) == pytest.approx(expected, rel=1e-6)
 
     board = page.locator("[data-name=leaderboard]")

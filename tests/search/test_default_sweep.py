@@ -161,3 +161,22 @@ def test_choosing_among_many_worthless_candidates_does_not_flatter():
     choice = choose(errors, np.arange(40), seed=0)
     unavoidable = np.mean(errors.mean(axis=1) ** 2)
     assert np.mean((errors @ choice.weights) ** 2) < 0.8 * unavoidable < np.mean(choice.errors**2) * 0.9
+
+
+def test_a_gap_or_a_category_of_its_own_does_not_make_an_outlier(sweep, clean):
+    clean.loc[0, "oven"] = np.nan
+    clean.loc[9, ["clay", "strength"]] = "talc", 70.0
+    assert not said(sweep(clean, *QUICK), "outlier")
+
+
+def test_categories_alone(sweep, clean):
+    means = clean.assign(strength=clean["clay"].map(len) + np.random.default_rng(0).normal(0, 0.1, 36))
+    assert sweep(means, "--inputs", "clay")["scores"]["strength"]["r2"] > 0.9
+
+
+def test_test_rows_that_repeat_training_rows_are_said_to_flatter(command, clean, cases, tmp_path):
+    clean[:1].to_csv(tmp_path / "one.csv", index=False)
+    options = ("--target", "strength", *QUICK, "--test", tmp_path / "one.csv", "--out", tmp_path / "run", "--json")
+    ran = command("sweep", cases / "clean.csv", *options, report=True)
+    assert "1 of the 1 test rows" in ran.json["scores"]["strength"]["verdict"]
+    assert (tmp_path / "run" / "report.html").exists()

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import signal
 import socket
@@ -36,8 +35,10 @@ def files(tmp_path_factory):
     return {name: folder / f"{name}.toml" for name in SWEEPS}
 
 
-def start(file, out, *options, **how):
-    command = [*JAXMODELS, "sweep", file, "--out", out, "--json", "--no-report", *options]
+def start(file, out, *options, first="pass", **how):
+    """`first` is a line of Python for the new process."""
+    launcher = f"import resource, signal; {first}; from jaxmodels.cli.main import main; main()"
+    command = [sys.executable, "-c", launcher, "sweep", file, "--out", out, "--json", "--no-report", *options]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **how)
 
 
@@ -101,7 +102,7 @@ def cluster():
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_a_stopped_driver_goes_on_without_redoing_jobs(files, expected, tmp_path, ending):
-    first = start(files["exhaustive"], tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    first = start(files["exhaustive"], tmp_path, first="signal.signal(signal.SIGINT, signal.default_int_handler)")
     wait_for(lambda: len(stored_jobs(tmp_path)) >= 2, first)
     first.send_signal(ending)
     assert "Traceback" not in first.communicate(timeout=30)[1]
@@ -114,7 +115,7 @@ def test_a_stopped_driver_goes_on_without_redoing_jobs(files, expected, tmp_path
 
 
 def test_a_failed_write_loses_nothing(files, expected, tmp_path):
-    first = start(files["raced"], tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
+    first = start(files["raced"], tmp_path, first="resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))")
     assert "repeat the command" in first.communicate(timeout=120)[1].splitlines()[-1]
     assert first.returncode == 1
     assert stored_jobs(tmp_path)
