@@ -13,6 +13,7 @@ from jaxmodels.learners.base import Examples, Fit, Learner
 from jaxmodels.learners.networks import Net
 from jaxmodels.learners.scaling import fit_scale, screen, standardise_target
 from jaxmodels.model.steps import evaluate
+from jaxmodels.nets.wiring import shared_frame
 from jaxmodels.synth.spec import Method
 
 MOST_SCORED_ROWS = 5_000  # for the training error
@@ -40,6 +41,13 @@ class Candidate:
         """The rows and columns that its learner gets from a table of this size."""
         rows = min(rows, self.learner.most_rows(columns))
         return rows, self.learner.most_columns(rows, columns)
+
+    def program(self, rows: int, columns: int) -> Hashable:
+        """Candidates with the same value run the same code: for networks, one compiled program."""
+        if not isinstance(net := self.learner, Net):
+            return type(net)
+        rows, inputs = self.shape(rows, columns)
+        return shared_frame(net.architecture, inputs, 1, rows, net.training.trainer == "lm")
 
     def batch(self, rows: int, columns: int) -> Hashable:
         """Candidates with the same value can be fitted in one call."""
@@ -74,6 +82,10 @@ class Trial:
     @property
     def accelerated(self) -> bool:
         return isinstance(self.candidates[0].learner, Net)
+
+    @property
+    def program(self) -> Hashable:
+        return self.candidates[0].program(len(self.train), self.columns)
 
     @property
     def seconds(self) -> float:

@@ -10,9 +10,7 @@ import numpy as np
 
 from jaxmodels.errors import InputError
 from jaxmodels.learners.base import Fit
-from jaxmodels.learners.networks import Net
 from jaxmodels.learners.trial import Candidate, Result, Trial
-from jaxmodels.nets.wiring import shared_frame
 from jaxmodels.search.spec import Spec
 from jaxmodels.tables.dataset import Dataset
 from jaxmodels.tables.folds import Part, deal
@@ -124,11 +122,7 @@ class Study:
         """Jobs in which networks share a program. They do not depend on the number of workers."""
         alike = defaultdict(list)
         for candidate in dict.fromkeys(c for c in candidates if not c.augment):
-            learner, frame = candidate.learner, None
-            if isinstance(learner, Net):
-                rows, inputs = candidate.shape(len(fold.train), self.columns)
-                frame = shared_frame(learner.architecture, inputs, 1, rows, learner.training.trainer == "lm")
-            alike[type(learner), frame].append(candidate)
+            alike[candidate.program(len(fold.train), self.columns)].append(candidate)
         seed = int(np.random.default_rng([self.spec.seed, number]).integers(2**31))
         trials = []
         for members in alike.values():

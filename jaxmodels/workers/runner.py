@@ -53,7 +53,7 @@ class Runner:
 
         paths = [self.folder and self.folder / fingerprint((type(job).__name__, job, data.fingerprint)) for job in jobs]
         self.on_start([job for job, path in zip(jobs, paths, strict=True) if not (path and path.exists())])
-        for index in sorted(range(len(jobs)), key=lambda i: -jobs[i].seconds):  # short jobs last, to fill the gaps
+        for index in _best_order(jobs):
             job, path = jobs[index], paths[index]
             if path and path.exists():
                 results[index] = decode(job.result_type, path.read_bytes())
@@ -67,6 +67,13 @@ class Runner:
         while running:
             collect()
         return [results[index] for index in range(len(jobs))]
+
+
+def _best_order(jobs: Sequence[Job[Any]]) -> list[int]:
+    """One job of each `program` first, so that none waits while another compiles it; short jobs last, to fill gaps."""
+    longest_first = sorted(range(len(jobs)), key=lambda index: -jobs[index].seconds)
+    leaders = set({getattr(jobs[index], "program", None): index for index in reversed(longest_first)}.values())
+    return sorted(longest_first, key=lambda index: index not in leaders)
 
 
 def side_by_side(function: Callable[[Item], Result], items: Iterable[Item], workers: Workers) -> Iterator[Result]:
