@@ -42,7 +42,7 @@ def choose(errors: np.ndarray, groups: np.ndarray, seed: int, chooser: Chooser =
     group_of_row = np.unique(groups, return_inverse=True)[1]
     count = group_of_row.max() + 1
     unit = np.abs(errors).mean(axis=0).min() or 1.0
-    scaled = np.clip(errors / unit, -1e6, 1e6)
+    scaled = np.clip(errors / unit, -1e6, 1e6) * np.sqrt(_fair_shares(group_of_row))[:, None]
     rng = np.random.default_rng(seed)
     total, unseen_sum, unseen_count = np.zeros(errors.shape[1]), np.zeros(len(errors)), np.zeros(len(errors))
     for _ in range(RESAMPLES):
@@ -66,6 +66,14 @@ def choose(errors: np.ndarray, groups: np.ndarray, seed: int, chooser: Chooser =
 
 def clearly_smaller(errors: np.ndarray, others: np.ndarray, groups: np.ndarray) -> bool:
     """Whether the first errors are smaller by more than luck: by 1.5 standard errors, or 0.5 for a large gain."""
-    gain = np.bincount(np.unique(groups, return_inverse=True)[1], others**2 - errors**2)
-    needed = 0.5 if gain.sum() > np.sum(others**2) / 4 else 1.5
+    group_of_row = np.unique(groups, return_inverse=True)[1]
+    shares = _fair_shares(group_of_row)
+    gain = np.bincount(group_of_row, shares * (others**2 - errors**2))
+    needed = 0.5 if gain.sum() > shares @ others**2 / 4 else 1.5
     return bool(gain.mean() > needed * gain.std() / np.sqrt(max(len(gain) - 1, 1)))
+
+
+def _fair_shares(group_of_row: np.ndarray) -> np.ndarray:
+    """Each row's weight. A group with over a tenth of the rows, such as a design's centre, counts as a typical one."""
+    sizes = np.bincount(group_of_row)
+    return np.asarray(np.where(sizes > len(group_of_row) / 10, np.minimum(np.median(sizes) / sizes, 1), 1)[group_of_row])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import jaxmodels as jm
-from jaxmodels.search.blend import choose
+from jaxmodels.search.blend import choose, clearly_smaller
 
 QUICK = ("--learners", "gp,linear,quadratic")
 
@@ -180,3 +180,9 @@ def test_test_rows_that_repeat_training_rows_are_said_to_flatter(command, clean,
     ran = command("sweep", cases / "clean.csv", *options, report=True)
     assert "1 of the 1 test rows" in ran.json["scores"]["strength"]["verdict"]
     assert (tmp_path / "run" / "report.html").exists()
+
+
+def test_a_designs_centre_points_do_not_outvote_the_rest():
+    groups = np.append(np.arange(14), [14] * 6)
+    errors, others = np.where(groups == 14, 2.0, 0.1), np.ones(20)  # with the centre left out, curvature is a guess
+    assert clearly_smaller(errors, others, groups)
