@@ -76,4 +76,5 @@ def clearly_smaller(errors: np.ndarray, others: np.ndarray, groups: np.ndarray) 
 def _fair_shares(group_of_row: np.ndarray) -> np.ndarray:
     """Each row's weight. A group with over a tenth of the rows, such as a design's centre, counts as a typical one."""
     sizes = np.bincount(group_of_row)
-    return np.asarray(np.where(sizes > len(group_of_row) / 10, np.minimum(np.median(sizes) / sizes, 1), 1)[group_of_row])
+    shares = np.where(sizes > len(group_of_row) / 10, np.minimum(np.median(sizes) / sizes, 1), 1)
+    return np.asarray(shares[group_of_row])
