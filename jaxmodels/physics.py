@@ -6,6 +6,7 @@ import numpy as np
 
 GAS_CONSTANT = 8.314462618e-3  # kJ/(mol K)
 ZERO_C = 273.15
+SECONDS = {"s": 1, "min": 60, "h": 3600}
 
 
 class Arrhenius(NamedTuple):

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 Array = Any  # NumPy or JAX: naming either would import it
+COVERAGE = 0.9  # of every prediction interval and band
 
 
 class Scores(NamedTuple):

@@ -10,11 +10,11 @@ import pandas as pd
 from jaxmodels.diffusion.spec import DiffusionSpec
 from jaxmodels.errors import InputError
 from jaxmodels.names import loose
+from jaxmodels.physics import SECONDS
 from jaxmodels.tables.dataset import resolve_columns
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tables.table import Table
 
-SECONDS = {"s": 1, "min": 60, "h": 3600}
 TIME_UNITS = {"s": "s|secs?|seconds?", "min": "mins?|minutes?", "h": "h|hrs?|hours?"}
 MOST_CELLS = 2_000_000
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from jaxmodels.model.fitted import Interval
 from jaxmodels.model.steps import Blend, Chain, Dense, Exp, Kernel, Scale
+from jaxmodels.scoring import COVERAGE
 
 # For each term, the expected coefficient and its standard deviation.
 _CHARRING = {"char_fraction": (-1.5, 1.5), "char_squared": (-3.0, 2.0)}
@@ -37,7 +38,6 @@ PRIORS = {
 # Standard deviations of the log. The laws fit charring polymers worst: those depend on how the char swells and cracks.
 TEST_SCATTER, POLYMER_SCATTER, CHAR_SCATTER = 0.25, 0.25, 2.0
 FINGERPRINT = ("oxygen_demand", "char_fraction", "aromatic_fraction", "fraction_C", "fraction_H", "fraction_O")
-COVERAGE = 0.9
 
 
 class Law(NamedTuple):

@@ -7,8 +7,8 @@ from scipy.optimize import nnls
 from scipy.special import stdtrit
 
 from jaxmodels.model.fitted import Domain, Interval
+from jaxmodels.scoring import COVERAGE
 
-COVERAGE = 0.9
 FEWEST_FOR_QUANTILE = 19
 FEWEST_FOR_SLOPE = 60
 MOST_ELLIPSOID_TERMS = 40

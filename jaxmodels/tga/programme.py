@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from jaxmodels.errors import InputError
-from jaxmodels.physics import ZERO_C
+from jaxmodels.physics import SECONDS, ZERO_C
 from jaxmodels.tga.readers import plain
-from jaxmodels.tga.readers.columns import SECONDS, choose
+from jaxmodels.tga.readers.columns import choose
 from jaxmodels.tga.settings import Reading
 
 MOST_POINTS = 100_000

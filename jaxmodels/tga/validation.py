@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxmodels.scoring import COVERAGE
 from jaxmodels.tga.isoconversion import Isoconversional, averaged, baseline_mass_pct, fit_isoconversional
 from jaxmodels.tga.model import Band, shares_of
 from jaxmodels.tga.ramp import Ramp, by_rate
 
-COVERAGE = 0.9
 UNTESTED_BAND = Band(10.0, 2.0)  # about the spread between laboratories
 
 

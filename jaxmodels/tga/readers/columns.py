@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxmodels.errors import InputError, listing, suggest
 from jaxmodels.names import loose
+from jaxmodels.physics import SECONDS
 from jaxmodels.tga.curve import Curve, Floats
 from jaxmodels.tga.readers.export import Channel, Export, damaged, name_and_unit
 from jaxmodels.tga.settings import Reading
@@ -30,7 +31,6 @@ _QUANTITIES = {
 }
 _DERIVED = re.compile("deriv|dtg|d[mw]/d|rate|flow|baseline|diagnostic|difference")
 _SECOND_BEST = re.compile("program|furnace|reference|set|^tr$|step|loss|change|delta")
-SECONDS = {"s": 1, "min": 60, "h": 3600}
 _LEAST_ROWS = 5
 
 
