@@ -22,7 +22,7 @@ def equations(program: Program) -> list[Equation]:
 
 def _is_network(output: Output) -> bool:
     plain = all(each.op in ("scale", "dense", "exponential", "middle") for each in output.instructions)
-    return plain and all(step.op != "blend" for step in output.predictor.chain)
+    return plain and all(step.op not in ("sum", "blend") for step in output.predictor.chain)
 
 
 def _equation(program: Program, output: Output) -> Equation:

@@ -12,7 +12,7 @@ import numpy as np
 
 from jaxmodels.model.fitted import Interval, Model, Predictor, Target
 from jaxmodels.model.inputs import Input
-from jaxmodels.model.steps import Blend, Chain, Dense, Exp, Kernel, Median, Products, Scale, Trees
+from jaxmodels.model.steps import Blend, Chain, Dense, Exp, Kernel, Median, Products, Scale, Sum, Trees
 
 Op = Literal["scale", "dense", "products", "trees", "kernel", "exponential", "middle", "ratio"]
 Compute = Callable[[np.ndarray], np.ndarray]
@@ -91,6 +91,9 @@ def _chain(program: Program, chain: Chain, x: list[int]) -> list[int]:
                 x = program.add("kernel", x, 1, plain, points=step.points, weights=step.weights)
             case Exp():
                 x = program.add("exponential", x, len(x), step, ceiling=np.array([min(step.ceiling, HUGE)]))
+            case Sum():
+                adding = Dense(np.ones((1, len(step.members))), np.zeros(1))
+                x = _chain(program, (adding,), _members(program, step, x))
             case Blend():
                 x = _chain(program, (Dense(step.weights[None], np.zeros(1)),), _members(program, step, x))
             case Median():
@@ -100,7 +103,7 @@ def _chain(program: Program, chain: Chain, x: list[int]) -> list[int]:
     return x
 
 
-def _members(program: Program, step: Blend | Median, x: list[int]) -> list[int]:
+def _members(program: Program, step: Sum | Blend | Median, x: list[int]) -> list[int]:
     return [_chain(program, member, x)[0] for member in step.members]
 
 

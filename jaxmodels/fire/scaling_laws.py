@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels.model.fitted import Interval
-from jaxmodels.model.steps import Blend, Chain, Dense, Exp, Kernel, Scale
+from jaxmodels.model.steps import Chain, Dense, Exp, Kernel, Scale, Sum
 from jaxmodels.scoring import COVERAGE
 
 # For each term, the expected coefficient and its standard deviation.
@@ -58,7 +58,7 @@ def fit_law(target: str, terms: pd.DataFrame, y: np.ndarray, polymers: np.ndarra
     points, same = np.unique(terms[list(FINGERPRINT)].to_numpy()[first].round(9), axis=0, return_inverse=True)
     known = Kernel(lengths, points / lengths, np.bincount(same, offsets) / np.bincount(same))
     members = (_taking(terms, names[1:]), Dense(slopes[None], solved[:1])), (_taking(terms, FINGERPRINT), known)
-    return Law((Blend(members, np.ones(2)), Exp(20.0)), dict(zip(names, solved.tolist(), strict=False)))
+    return Law((Sum(members), Exp(20.0)), dict(zip(names, solved.tolist(), strict=False)))
 
 
 def new_polymer_interval(

@@ -7,7 +7,7 @@ from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.optimize import minimize
 
 from jaxmodels.learners.base import Examples, Fit, Learner
-from jaxmodels.model.steps import Blend, Chain, Dense, Kernel, Products, matern
+from jaxmodels.model.steps import Chain, Dense, Kernel, Products, Sum, matern
 
 TUNING_ROWS = 400  # the settings are found on this many; the fit then uses all
 MOST_POINTS = 3_000
@@ -57,7 +57,7 @@ class GaussianProcess(Learner):
             curvature = ((x.T * weights) @ x)[left, right] * np.where(left == right, 1, 2) * sizes[1] / inputs**2
             slopes = np.concatenate([weights @ x * sizes[0] / inputs, curvature])
             parts.append((Products(left, right), Dense(slopes[None], np.zeros(1))))
-        return Fit((Blend(tuple(parts), np.ones(2)),) if self.trend else parts[0])
+        return Fit((Sum(tuple(parts)),) if self.trend else parts[0])
 
 
 def _trends(x: np.ndarray) -> list[np.ndarray]:

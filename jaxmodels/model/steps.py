@@ -124,8 +124,19 @@ class Exp:
 
 
 @dataclass(frozen=True, eq=False)
+class Sum:
+    """The sum of several chains, each of which is only a part of the answer."""
+
+    members: tuple["Chain", ...]
+    op: Literal["sum"] = "sum"
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return np.asarray(np.sum([through(member, x) for member in self.members], axis=0))
+
+
+@dataclass(frozen=True, eq=False)
 class Blend:
-    """The weighted sum of several chains' outputs."""
+    """The weighted mean of several rival chains, each of which is a whole answer."""
 
     members: tuple["Chain", ...]
     weights: Array
@@ -137,7 +148,7 @@ class Blend:
 
 @dataclass(frozen=True, eq=False)
 class Median:
-    """The median of several chains' outputs."""
+    """The median of several rival chains."""
 
     members: tuple["Chain", ...]
     op: Literal["median"] = "median"
@@ -146,7 +157,7 @@ class Median:
         return np.asarray(np.median([through(member, x) for member in self.members], axis=0))
 
 
-Step = Annotated[Scale | Dense | Products | Trees | Kernel | Exp | Blend | Median, Field(discriminator="op")]
+Step = Annotated[Scale | Dense | Products | Trees | Kernel | Exp | Sum | Blend | Median, Field(discriminator="op")]
 Chain = tuple[Step, ...]
 
 

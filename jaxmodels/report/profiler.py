@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from jaxmodels.model.fitted import Predictor, Target
 from jaxmodels.model.inputs import Category, Input
-from jaxmodels.model.steps import Blend, Chain, Median, Trees
+from jaxmodels.model.steps import Blend, Chain, Median, Sum, Trees
 
 MOST_CONTROLS = 12
 MOST_LEVELS = 40
@@ -61,6 +61,8 @@ def _compact(chain: Chain) -> Chain:
         if isinstance(step, Trees):
             own = np.arange(len(step.left))
             return replace(step, left=step.left - own, right=step.right - own, value=step.value.astype(np.float32))
-        return replace(step, members=tuple(map(_compact, step.members))) if isinstance(step, Blend | Median) else step
+        if isinstance(step, Sum | Blend | Median):
+            return replace(step, members=tuple(map(_compact, step.members)))
+        return step
 
     return tuple(map(shrunk, chain))

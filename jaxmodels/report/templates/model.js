@@ -35,6 +35,7 @@ const steps = {
     return [sum];
   },
   exp: (s, x) => [Math.exp(Math.min(x[0], s.ceiling))],
+  sum: (s, x) => [s.members.reduce((sum, member) => sum + evaluate(member, x), 0)],
   blend: (s, x) => [s.members.reduce((sum, member, i) => sum + s.weights[i] * evaluate(member, x), 0)],
   median(s, x) {
     const sorted = s.members.map((member) => evaluate(member, x)).sort((a, b) => a - b);
