@@ -1,17 +1,32 @@
-"""The type of a NumPy array in a stored record."""
+"""The types of arrays: one in a stored record, and one that may be NumPy's or JAX's."""
 
 import base64
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, Union
 
 import numpy as np
-from pydantic import PlainValidator
+
+if TYPE_CHECKING:  # a fitted model runs without JAX, and training without pydantic
+    import jax
+    from pydantic import GetCoreSchemaHandler
+    from pydantic_core import CoreSchema
+
+NumpyOrJax = Union[np.ndarray, "jax.Array"]
+SameArray = TypeVar("SameArray", np.ndarray, "jax.Array")  # for a function that returns the kind it was given
 
 
-def _read(spelled: Any) -> np.ndarray:
+def _from_json(stored: Any) -> np.ndarray:
     try:
-        return np.frombuffer(base64.b64decode(spelled["data"]), spelled["dtype"]).reshape(spelled["shape"])
+        values: np.ndarray = np.frombuffer(base64.b64decode(stored["data"]), stored["dtype"])
+        return values.reshape(stored["shape"])
     except (KeyError, TypeError) as error:
         raise ValueError("not an array") from error
 
 
-Array = Annotated[np.ndarray, PlainValidator(_read)]
+class _ReadFromJson:
+    def __get_pydantic_core_schema__(self, source: type, handler: "GetCoreSchemaHandler") -> "CoreSchema":
+        from pydantic import PlainValidator
+
+        return PlainValidator(_from_json).__get_pydantic_core_schema__(source, handler)
+
+
+Array = Annotated[np.ndarray, _ReadFromJson()]

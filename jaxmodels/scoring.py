@@ -1,61 +1,71 @@
 """Error measures and information criteria, for NumPy and JAX arrays alike."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-Array = Any  # NumPy or JAX: naming either would import it
+import numpy as np
+
+from jaxmodels.arrays import NumpyOrJax
+
 COVERAGE = 0.9  # of every prediction interval and band
 
 
 class Scores(NamedTuple):
     """How well predictions match measurements. Each field has the predictions' leading axes."""
 
-    mse: Array
-    rmse: Array
-    mae: Array
-    pct_error: Array  # mean absolute percentage error; NaN where a measurement is 0
-    r2: Array  # 1 - SSE/SST
-    squared_correlation: Array  # what some papers call R²; blind to bias and to a wrong slope
-    aic: Array
-    mdl: Array
+    mse: NumpyOrJax
+    rmse: NumpyOrJax
+    mae: NumpyOrJax
+    pct_error: NumpyOrJax  # mean absolute percentage error; NaN where a measurement is 0
+    r2: NumpyOrJax  # 1 - SSE/SST
+    squared_correlation: NumpyOrJax  # what some papers call R²; blind to bias and to a wrong slope
+    aic: NumpyOrJax
+    mdl: NumpyOrJax
 
 
-def aic(mse: Array, rows: int, weights: Array) -> Array:
+def aic(mse: NumpyOrJax | float, rows: int, weights: NumpyOrJax | float) -> NumpyOrJax:
     """Akaike's criterion, N ln(MSE) + 2k."""
     return rows * _log(mse) + 2 * weights
 
 
-def mdl(mse: Array, rows: int, weights: Array) -> Array:
+def mdl(mse: NumpyOrJax | float, rows: int, weights: NumpyOrJax | float) -> NumpyOrJax:
     """Minimum description length, N ln(MSE) + (k/2) ln N."""
     return rows * _log(mse) + weights / 2 * math.log(rows)
 
 
-def measure(measured: Array, predicted: Array, weights: Array = math.nan) -> Scores:
+def measure(measured: NumpyOrJax, predicted: NumpyOrJax, weights: NumpyOrJax | float = math.nan) -> Scores:
     """Score `predicted` (..., rows) against `measured` (rows,), for models with that many `weights`."""
     xp = predicted.__array_namespace__()
     error = predicted - measured
     mse = xp.mean(error**2, axis=-1)
     measured_about_mean = measured - xp.mean(measured, axis=-1, keepdims=True)
     predicted_about_mean = predicted - xp.mean(predicted, axis=-1, keepdims=True)
-    variance = xp.mean(measured_about_mean**2, axis=-1)
+    measured_variance = xp.mean(measured_about_mean**2, axis=-1)
+    predicted_variance = xp.mean(predicted_about_mean**2, axis=-1)
     covariance = xp.mean(measured_about_mean * predicted_about_mean, axis=-1)
-
-    def ratio(top: Array, bottom: Array) -> Array:
-        return xp.where(bottom == 0, xp.nan, top / xp.where(bottom == 0, 1, bottom))
-
     rows = error.shape[-1]
     return Scores(
         mse=mse,
         rmse=xp.sqrt(mse),
         mae=xp.mean(xp.abs(error), axis=-1),
-        pct_error=100 * xp.mean(ratio(xp.abs(error), xp.abs(measured)), axis=-1),
-        r2=1 - ratio(mse, variance),
-        squared_correlation=ratio(covariance, variance) * ratio(covariance, xp.mean(predicted_about_mean**2, axis=-1)),
+        pct_error=100 * xp.mean(_ratio(xp.abs(error), xp.abs(measured)), axis=-1),
+        r2=1 - _ratio(mse, measured_variance),
+        squared_correlation=_ratio(covariance, measured_variance) * _ratio(covariance, predicted_variance),
         aic=aic(mse, rows, weights),
         mdl=mdl(mse, rows, weights),
     )
 
 
-def _log(mse: Array) -> Array:
-    xp = mse.__array_namespace__()
-    return xp.log(xp.maximum(mse, xp.finfo(mse.dtype).tiny))  # an exact fit still gets a finite criterion
+def _ratio(top: NumpyOrJax, bottom: NumpyOrJax) -> NumpyOrJax:
+    """NaN where `bottom` is 0, without a warning."""
+    xp = top.__array_namespace__()
+    ratio: NumpyOrJax = xp.where(bottom == 0, xp.nan, top / xp.where(bottom == 0, 1, bottom))
+    return ratio
+
+
+def _log(mse: NumpyOrJax | float) -> NumpyOrJax:
+    """Finite even for an exact fit."""
+    values = np.asarray(mse, float) if isinstance(mse, int | float) else mse
+    xp = values.__array_namespace__()
+    logs: NumpyOrJax = xp.log(xp.maximum(values, xp.finfo(values.dtype).tiny))
+    return logs

@@ -88,7 +88,8 @@ class Net(Learner):
         fits = []
         for index, net in enumerate(learners):
             sound = np.flatnonzero(history.status[index] != Status.DIVERGED).tolist()
-            chains = {start: as_chain(net.architecture, inputs, population.weights[index, start]) for start in sound}
+            weights = np.asarray(population.weights[index])
+            chains = {start: as_chain(net.architecture, inputs, weights[start]) for start in sound}
             if watch is not None and len(chains) > 1:
                 merit = {start: np.mean((evaluate(c, watch.x) - watch.y) ** 2) for start, c in chains.items()}
             else:  # the training error, charged for the weights that the data had to determine
@@ -99,7 +100,7 @@ class Net(Learner):
             fits.append(
                 Fit(
                     (Median(tuple(chains.values())),) if pooled else chains.get(best, ()),
-                    Status(history.status[index, best]).name.lower().replace("_", " "),
+                    Status(int(history.status[index, best])).name.lower().replace("_", " "),
                     population.sizes[index],
                     float(history.effective_weights[index, best]),
                     training.starts,

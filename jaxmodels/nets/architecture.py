@@ -22,7 +22,9 @@ class Architecture:
     sigmoid_output: bool = False
 
     def __post_init__(self) -> None:
-        if len({len(branch) for branch in self.branches}) != 1 or any(min(b, default=0) < 1 for b in self.branches):
+        depths = {len(branch) for branch in self.branches}
+        has_empty_layer = any(min(branch, default=0) < 1 for branch in self.branches)
+        if len(depths) != 1 or has_empty_layer:
             raise InputError(f"Branches need the same number of layers, each of 1 unit or more, not {self.branches}.")
         if self.transfer not in get_args(Transfer):
             raise InputError(f"The transfer function is one of {', '.join(get_args(Transfer))}, not {self.transfer!r}.")
@@ -30,7 +32,7 @@ class Architecture:
     @property
     def widths(self) -> tuple[int, ...]:
         """Units in each hidden layer, over all branches."""
-        return tuple(map(sum, zip(*self.branches, strict=True)))
+        return tuple(sum(layer) for layer in zip(*self.branches, strict=True))
 
     @property
     def identity(self) -> int:
@@ -39,7 +41,9 @@ class Architecture:
 
     def weights(self, inputs: int, outputs: int = 1) -> int:
         """The number of real weights and biases."""
-        hidden = sum((fed + 1) * units for branch in self.branches for fed, units in pairwise((inputs, *branch)))
+        hidden = 0
+        for branch in self.branches:
+            hidden += sum((fan_in + 1) * units for fan_in, units in pairwise((inputs, *branch)))
         seen_by_output = inputs + sum(self.widths) if self.skip else self.widths[-1]
         return hidden + (seen_by_output + 1) * outputs
 
@@ -47,17 +51,21 @@ class Architecture:
         """The one MFF network that stands for all those that express the same single-output functions."""
         if len(self.branches) != 2:
             return self
-        if self.transfer == "bias":
-            return mff(1, 2, 2, "I", "bias")
-        if len(self.widths) == 1:
-            return replace(self, branches=(((self.widths[0] + 1) // 2,), (self.widths[0] // 2,)))
+        if self.transfer == "bias":  # linear, whatever its size
+            return mff(layers=1, upper=2, lower=2, topology="I", transfer="bias")
+        if len(self.widths) == 1:  # only the total number of units matters
+            lower = self.widths[0] // 2
+            upper = self.widths[0] - lower
+            return replace(self, branches=((upper,), (lower,)))
         return replace(self, branches=tuple(sorted(self.branches, reverse=True)))
 
     def __str__(self) -> str:
         if len(self.branches) != 2:
-            return f"{' | '.join('-'.join(map(str, branch)) for branch in self.branches)} {self.transfer}"
-        (upper, *_), (lower, *_) = self.branches
-        return f"{len(self.widths)}×({upper}/{lower}) {self.transfer} {'II' if self.skip else 'I'}"
+            branches = ["-".join(map(str, branch)) for branch in self.branches]
+            return f"{' | '.join(branches)} {self.transfer}"
+        upper, lower = self.branches
+        topology = "II" if self.skip else "I"
+        return f"{len(self.widths)}×({upper[0]}/{lower[0]}) {self.transfer} {topology}"
 
 
 def mff(layers: int, upper: int, lower: int, topology: Topology = "I", transfer: Transfer = "tanh") -> Architecture:

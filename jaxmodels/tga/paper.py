@@ -19,7 +19,7 @@ from jaxmodels.tga.spec import TgaSpec
 from jaxmodels.training.experiment import train
 from jaxmodels.training.gradient import from_optax
 from jaxmodels.training.lm import levenberg_marquardt
-from jaxmodels.training.loop import Step, Trainer
+from jaxmodels.training.loop import EpochResult, Trainer
 from jaxmodels.training.population import init_population
 
 POINTS_PER_CURVE = 59
@@ -38,7 +38,7 @@ class _Halted(struct.PyTreeNode):
     def init(self, problem: Any, params: Any) -> Any:
         return self.inner.init(problem, params)
 
-    def step(self, problem: Any, params: Any, state: Any, epoch: jax.Array) -> Step:
+    def step(self, problem: Any, params: Any, state: Any, epoch: jax.Array) -> EpochResult:
         step = self.inner.step(problem, params, state, epoch)
         return step._replace(converged=step.converged | (epoch >= self.epoch))
 
@@ -75,8 +75,8 @@ def fit_paper_network(ramps: Sequence[Ramp], spec: TgaSpec) -> PaperFit:
     best = int(np.nanargmin(history.loss[0, :, -1]))
     ran, winner = int(history.epochs[0, best]), starts.replace(weights=starts.weights[:, best : best + 1])
     earlier, _ = train(winner, (x - centre) / spread, y, _Halted(trainer, ran - 1), epochs)
-    chain = as_model(trained.weights[0, best])
-    now, before = evaluate(chain, x), evaluate(as_model(earlier.weights[0, 0]), x)
+    chain = as_model(np.asarray(trained.weights[0, best]))
+    now, before = evaluate(chain, x), evaluate(as_model(np.asarray(earlier.weights[0, 0])), x)
     weighable = y > 0.01  # a percentage of almost nothing says nothing
     figures = {
         "network": "-".join(map(str, (3, *spec.hidden, 1))),

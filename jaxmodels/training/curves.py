@@ -1,19 +1,19 @@
 """Fit any residual function by Levenberg-Marquardt."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax.typing import ArrayLike
 
-from jaxmodels.nets.network import Params
 from jaxmodels.training.lm import levenberg_marquardt
 from jaxmodels.training.loop import Trainer, minimise
-from jaxmodels.training.problem import Problem
+from jaxmodels.training.problem import Problem, PyTree
 
 
 class CurveFit(NamedTuple):
-    params: Params
+    params: PyTree
     sum_of_squares: jax.Array
     curvature: jax.Array  # JᵀJ over the flattened parameters; its inverse times the noise variance is their covariance
     status: jax.Array
@@ -21,8 +21,8 @@ class CurveFit(NamedTuple):
 
 
 def least_squares(
-    residuals: Callable[[Params], Any],
-    start: Params,
+    residuals: Callable[[PyTree], jax.Array],
+    start: PyTree,
     iterations: int = 200,
     trainer: Trainer | None = None,
     axis_name: str | None = None,
@@ -31,11 +31,21 @@ def least_squares(
 
     Map it over starts or data sets with `jax.vmap`; give both the same `axis_name` to stop when all have converged.
     """
-    start = jax.tree.map(lambda leaf: jnp.asarray(leaf, jnp.result_type(leaf, 1.0)), start)
-    start = jax.tree.map(lambda leaf: leaf.astype(leaf.dtype), start)  # a weak type would change inside the loop
+    start = jax.tree.map(_as_floats, start)
     problem = Problem(residuals, start)
     trainer = trainer or levenberg_marquardt(regularise=False, scaled=True, tolerance=0.0)
-    outcome = minimise(problem, start, trainer, iterations, axis_name=axis_name)
-    left, jacobian = problem.linearise(problem.flatten(outcome.params))
+    result = minimise(problem, start, trainer, iterations, axis_name=axis_name)
+    misses, jacobian = problem.linearise(problem.flatten(result.params))
     slopes = jacobian(slice(None))
-    return CurveFit(outcome.params, left @ left, slopes @ slopes.T, outcome.status, outcome.epochs)
+    return CurveFit(
+        params=result.params,
+        sum_of_squares=misses @ misses,
+        curvature=slopes @ slopes.T,
+        status=result.status,
+        iterations=result.epochs,
+    )
+
+
+def _as_floats(leaf: ArrayLike) -> jax.Array:
+    floats = jnp.asarray(leaf, jnp.result_type(leaf, 1.0))
+    return floats.astype(floats.dtype)  # a weak type would change inside the loop

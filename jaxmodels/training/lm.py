@@ -3,23 +3,38 @@
 It minimises |r|² + Σ penalty·w². An iteration tries one step, and Nielsen's rule then moves the damping.
 """
 
-from typing import Any, NamedTuple
+import math
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import struct
 from jax.scipy.linalg import cho_solve, solve_triangular
+from jax.typing import ArrayLike
 
-from jaxmodels.nets.network import Jacobian, Params
-from jaxmodels.training.loop import Step
-from jaxmodels.training.problem import Problem
+from jaxmodels.nets.network import Jacobian
+from jaxmodels.nets.wiring import round_up
+from jaxmodels.training.loop import EpochResult
+from jaxmodels.training.problem import Problem, PyTree
 
-FIRST_PENALTY = 0.03
+FIRST_PENALTY = 0.03  # mild, for standardised data
+PENALTY_RANGE = (1e-9, 1e6)  # the row system divides by the penalty, and an idle input's would grow without end
 FREE_ITERATIONS = 10  # judged before it has learned anything, a network is penalised into a constant
-REGULARISE_EVERY = 3
+REGULARISE_EVERY = 3  # each time costs another factorisation
 POOLING = 1.0  # imagined weights that draw each group's penalty towards the common one
 CALM_STEPS = 2 * REGULARISE_EVERY  # this many negligible steps in a row is convergence
+ROUNDING_EPSILONS = 4  # a gain within this many of the cost is rounding error, whatever the tolerance
+
+# Nielsen's rule: a good step divides the damping by up to 3, and failures in a row multiply it by 2, 4, 8 and so on.
+FASTEST_EASING = 1 / 3
+FIRST_GROWTH = 2
+MOST_GROWTH = 64
+
+# The Jacobian is multiplied in strips of weights, which stay in the processor's cache.
+STRIPS = 4
+STRIP_MULTIPLE = 32
+NARROWEST_STRIP = 64
 
 
 class State(NamedTuple):
@@ -31,12 +46,25 @@ class State(NamedTuple):
     calm_steps: jax.Array
 
 
+class _Attempt(NamedTuple):
+    """A step that has been tried. An error is a sum of squares, and a cost includes the penalty."""
+
+    system: "_WeightSystem | _RowSystem"
+    weights: jax.Array
+    error_before: jax.Array
+    error_after: jax.Array
+    cost_before: jax.Array
+    gain: jax.Array  # the fall in cost
+    promised: jax.Array  # the fall that the linearised problem predicts
+    accepted: jax.Array
+
+
 class LevenbergMarquardt(struct.PyTreeNode):
     """See `levenberg_marquardt`."""
 
-    damping: Any
-    tolerance: Any
-    caution: Any
+    damping: ArrayLike
+    tolerance: ArrayLike
+    caution: ArrayLike
     regularise: bool = struct.field(pytree_node=False)
     scaled: bool = struct.field(pytree_node=False)
 
@@ -44,61 +72,82 @@ class LevenbergMarquardt(struct.PyTreeNode):
     def second_order(self) -> bool:
         return True
 
-    def init(self, problem: Problem, params: Params) -> State:
+    def init(self, problem: Problem, params: PyTree) -> State:
         weights = problem.flatten(params)
-        one, ones = jnp.ones((), weights.dtype), jnp.ones_like(weights)
-        scale = ones * (np.finfo(weights.dtype).tiny ** 0.5 if self.scaled else 1)
-        penalty = ones * (FIRST_PENALTY if self.regularise else 0)
-        return State(one * self.damping, 2 * one, scale, penalty, one * jnp.nan, jnp.int32(0))
+        one = jnp.ones((), weights.dtype)
+        ones = jnp.ones_like(weights)
+        almost_zero = np.finfo(weights.dtype).tiny ** 0.5  # a scale only ever grows
+        return State(
+            scale=ones * (almost_zero if self.scaled else 1),
+            penalty=ones * (FIRST_PENALTY if self.regularise else 0),
+            damping=one * self.damping,
+            growth=FIRST_GROWTH * one,
+            effective_weights=one * jnp.nan,
+            calm_steps=jnp.int32(0),
+        )
 
-    def step(self, problem: Problem, params: Params, state: State, epoch: jax.Array) -> Step:
+    def step(self, problem: Problem, params: PyTree, state: State, epoch: jax.Array) -> EpochResult:
         weights = problem.flatten(params)
         residuals, jacobian = problem.linearise(weights)
-        scale = jnp.maximum(state.scale, jnp.sum(jacobian(slice(None)) ** 2, axis=1)) if self.scaled else state.scale
-        pull = state.penalty * weights
-        system = (_WeightSystem if len(weights) <= len(residuals) else _RowSystem)(residuals, jacobian, len(weights))
-        change = system.solve(state.penalty + state.damping * scale, pull)
-
-        trial = weights + change
-        error, trial_error = jnp.sum(residuals**2), jnp.sum(problem.residuals(problem.unflatten(trial)) ** 2)
-        cost = error + pull @ weights
-        gain = cost - trial_error - (state.penalty * trial) @ trial
-        promised = change @ (state.damping * scale * change - system.gradient - pull)
-        accepted = gain > 0  # false too when the factorisation failed
-        agreement = jnp.where(accepted, gain, 0) / jnp.where(accepted & (promised > 0), promised, 1)
-        damping = state.damping * jnp.where(accepted, jnp.maximum(1 / 3, 1 - (2 * agreement - 1) ** 3), state.growth)
-        limits = np.finfo(weights.dtype)
-        tolerance = jnp.maximum(self.tolerance, 4 * limits.eps) * cost + limits.tiny
-        state = state._replace(
-            damping=jnp.clip(damping, limits.eps**2, limits.eps**-2),
-            growth=jnp.where(accepted, 2, jnp.minimum(2 * state.growth, 64)),
-            scale=scale,
-            calm_steps=jnp.where(jnp.abs(promised) <= tolerance, state.calm_steps + 1, 0),
-        )
-        weights, count = jnp.where(accepted, trial, weights), problem.count(residuals)
+        if self.scaled:
+            own_curvature = jnp.sum(jacobian(slice(None)) ** 2, axis=1)
+            state = state._replace(scale=jnp.maximum(state.scale, own_curvature))
+        attempt = _try_step(problem, weights, residuals, jacobian, state)
+        state = self._adapt(state, attempt)
+        weights = jnp.where(attempt.accepted, attempt.weights, weights)
+        count = problem.count(residuals)
         if self.regularise:
-            kept_error = jnp.where(accepted, trial_error, error)
-            state = jax.lax.cond(
-                (epoch % REGULARISE_EVERY == REGULARISE_EVERY - 1) & (epoch >= FREE_ITERATIONS),
-                lambda: self._reweigh(
-                    state, system.determined(state.penalty), problem.membership(weights), weights, kept_error, count
-                ),
-                lambda: state,
-            )
-        converged = state.calm_steps >= CALM_STEPS
-        return Step(problem.unflatten(weights), state, error / count, converged, state.effective_weights)
+            error = jnp.where(attempt.accepted, attempt.error_after, attempt.error_before)
+
+            def reweigh() -> State:
+                determined = attempt.system.determined(state.penalty)
+                return self._reweigh(state, determined, problem.membership(weights), weights, error, count)
+
+            is_due = (epoch % REGULARISE_EVERY == REGULARISE_EVERY - 1) & (epoch >= FREE_ITERATIONS)
+            state = jax.lax.cond(is_due, reweigh, lambda: state)
+        return EpochResult(
+            converged=state.calm_steps >= CALM_STEPS,
+            params=problem.unflatten(weights),
+            state=state,
+            loss=attempt.error_before / count,
+            effective_weights=state.effective_weights,
+        )
+
+    def _adapt(self, state: State, attempt: _Attempt) -> State:
+        """Move the damping by Nielsen's rule, and count the steps in a row that promised next to nothing."""
+        accepted, promised = attempt.accepted, attempt.promised
+        agreement = jnp.where(accepted, attempt.gain, 0) / jnp.where(accepted & (promised > 0), promised, 1)
+        easing = jnp.maximum(FASTEST_EASING, 1 - (2 * agreement - 1) ** 3)
+        damping = state.damping * jnp.where(accepted, easing, state.growth)
+        limits = np.finfo(attempt.weights.dtype)
+        tolerance = jnp.maximum(self.tolerance, ROUNDING_EPSILONS * limits.eps)
+        negligible = tolerance * attempt.cost_before + limits.tiny
+        return state._replace(
+            damping=jnp.clip(damping, limits.eps**2, limits.eps**-2),
+            growth=jnp.where(accepted, FIRST_GROWTH, jnp.minimum(2 * state.growth, MOST_GROWTH)),
+            calm_steps=jnp.where(jnp.abs(promised) <= negligible, state.calm_steps + 1, 0),
+        )
 
     def _reweigh(
-        self, state: State, determined: jax.Array, groups: jax.Array, weights: jax.Array, error: jax.Array, count: Any
+        self,
+        state: State,
+        determined: jax.Array,
+        groups: jax.Array,
+        weights: jax.Array,
+        error: jax.Array,
+        count: jax.Array | int,
     ) -> State:
         """Each group's penalty becomes the noise variance over the variance of its well-determined weights."""
-        effective, size = groups @ jnp.clip(determined, 0, 1), groups @ weights**2
+        effective = groups @ jnp.clip(determined, 0, 1)
+        squared_size = groups @ weights**2
         total = jnp.sum(effective)
         # The generalised cross-validation error. MacKay's error/(N - γ) lets a large network sink into interpolation.
         noise = self.caution * error * count / jnp.maximum(count - total, 1) ** 2
-        common_variance = jnp.sum(size) / total
-        variance = (size + POOLING * common_variance) / (effective + POOLING)
-        penalty = jnp.clip(noise / variance, 1e-9, 1e6) @ groups + (1 - jnp.sum(groups, axis=0))
+        common_variance = jnp.sum(squared_size) / total
+        variance = (squared_size + POOLING * common_variance) / (effective + POOLING)
+        real_penalty = jnp.clip(noise / variance, *PENALTY_RANGE) @ groups
+        padding_penalty = 1 - jnp.sum(groups, axis=0)  # keeps the system solvable
+        penalty = real_penalty + padding_penalty
         usable = jnp.all(jnp.isfinite(penalty))  # in float32 this factorisation sometimes fails
         return state._replace(
             penalty=jnp.where(usable, penalty, state.penalty),
@@ -107,7 +156,12 @@ class LevenbergMarquardt(struct.PyTreeNode):
 
 
 def levenberg_marquardt(
-    *, regularise: bool = True, scaled: bool = False, damping: Any = 1.0, tolerance: Any = 1e-6, caution: Any = 1.5
+    *,
+    regularise: bool = True,
+    scaled: bool = False,
+    damping: ArrayLike = 1.0,
+    tolerance: ArrayLike = 1e-6,
+    caution: ArrayLike = 1.5,
 ) -> LevenbergMarquardt:
     """The trainer of choice for up to about a thousand weights.
 
@@ -120,54 +174,81 @@ def levenberg_marquardt(
     return LevenbergMarquardt(damping, tolerance, caution, regularise, scaled)
 
 
+def _try_step(problem: Problem, weights: jax.Array, residuals: jax.Array, jacobian: Jacobian, state: State) -> _Attempt:
+    pull = state.penalty * weights  # of the penalty, towards zero
+    smaller_system = _WeightSystem if len(weights) <= len(residuals) else _RowSystem
+    system = smaller_system(residuals, jacobian, len(weights))
+    change = system.solve(state.penalty + state.damping * state.scale, pull)
+
+    moved = weights + change
+    error_before = jnp.sum(residuals**2)
+    error_after = jnp.sum(problem.residuals(problem.unflatten(moved)) ** 2)
+    cost_before = error_before + pull @ weights
+    gain = cost_before - error_after - (state.penalty * moved) @ moved
+    promised = change @ (state.damping * state.scale * change - system.gradient - pull)
+    accepted = gain > 0  # false too when the factorisation failed
+    return _Attempt(system, moved, error_before, error_after, cost_before, gain, promised, accepted)
+
+
 class _WeightSystem:
     """The normal equations, weights × weights."""
 
     def __init__(self, residuals: jax.Array, jacobian: Jacobian, weights: int) -> None:
-        # In strips, which stay in cache and skip the upper triangle: Cholesky does not read it.
-        width = max(64, 32 * -(-weights // 128))
-        strips = jax.lax.optimization_barrier([jacobian(slice(at, at + width)) for at in range(0, weights, width)])
+        width = max(NARROWEST_STRIP, round_up(math.ceil(weights / STRIPS), STRIP_MULTIPLE))
+        strips = [jacobian(slice(first, first + width)) for first in range(0, weights, width)]
+        strips = jax.lax.optimization_barrier(strips)
         self.gradient = jnp.concatenate([strip @ residuals for strip in strips])
-        self.curvature = jnp.block(
-            [
-                [jnp.inner(a, b) if j <= i else jnp.zeros((len(a), len(b)), a.dtype) for j, b in enumerate(strips)]
-                for i, a in enumerate(strips)
-            ]
-        )
+
+        def block(row: int, column: int) -> jax.Array:
+            if column > row:  # Cholesky does not read the upper triangle
+                return jnp.zeros((len(strips[row]), len(strips[column])), strips[row].dtype)
+            return jnp.inner(strips[row], strips[column])
+
+        places = range(len(strips))
+        self.curvature = jnp.block([[block(row, column) for column in places] for row in places])
 
     def solve(self, diagonal: jax.Array, pull: jax.Array) -> jax.Array:
         """The change for which (J Jᵀ + diagonal) change = -(J r + pull)."""
-        return -cho_solve((_factor(self.curvature, diagonal), True), self.gradient + pull)
+        return -_solve(_factor(self.curvature, diagonal), self.gradient + pull)
 
     def determined(self, penalty: jax.Array) -> jax.Array:
         """How far the data, rather than the penalty, determine each weight: from 0 to 1."""
-        return 1 - penalty * jnp.sum(_inverse(_factor(self.curvature, penalty)) ** 2, axis=0)
+        inverse_diagonal = jnp.sum(_inverse(_factor(self.curvature, penalty)) ** 2, axis=0)
+        return 1 - penalty * inverse_diagonal
 
 
 class _RowSystem:
     """The same answers from the rows × rows system, which is the smaller when there are more weights than rows."""
 
     def __init__(self, residuals: jax.Array, jacobian: Jacobian, weights: int) -> None:
-        self.residuals, self.jacobian = residuals, jacobian(slice(weights))
+        self.residuals = residuals
+        self.jacobian = jacobian(slice(weights))
         self.gradient = self.jacobian @ residuals
 
     def solve(self, diagonal: jax.Array, pull: jax.Array) -> jax.Array:
         root, whitened, factor = self._whiten(diagonal)
         drift = pull * root
-        return -root * (drift + whitened @ cho_solve((factor, True), self.residuals - drift @ whitened))
+        return -root * (drift + whitened @ _solve(factor, self.residuals - drift @ whitened))
 
     def determined(self, penalty: jax.Array) -> jax.Array:
         _, whitened, factor = self._whiten(penalty)
         return jnp.sum((whitened @ _inverse(factor).T) ** 2, axis=1)
 
     def _whiten(self, diagonal: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
+        """1/√diagonal, the Jacobian times that, and the factor that Woodbury's identity needs."""
         root = jax.lax.rsqrt(diagonal)
         whitened = self.jacobian * root[:, None]
         return root, whitened, _factor(whitened.T @ whitened, jnp.ones_like(whitened[0]))
 
 
 def _factor(matrix: jax.Array, diagonal: jax.Array) -> jax.Array:
+    """The lower Cholesky factor of their sum."""
     return jax.lax.linalg.cholesky(matrix + jnp.diag(diagonal), symmetrize_input=False)
+
+
+def _solve(factor: jax.Array, right_side: jax.Array) -> jax.Array:
+    is_lower = True
+    return cho_solve((factor, is_lower), right_side)
 
 
 def _inverse(factor: jax.Array) -> jax.Array:

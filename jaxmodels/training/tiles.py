@@ -1,14 +1,15 @@
 """Run one vmapped program over many networks, in pieces that suit the device."""
 
+import math
 import os
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import jax
 import jax.extend
@@ -17,29 +18,52 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from threadpoolctl import threadpool_limits
 
+from jaxmodels.nets.wiring import round_up
 from jaxmodels.store.cache import programs_folder
+from jaxmodels.training.problem import PyTree
 
 AXIS = "networks"
-CPU_CACHE_BYTES = 1 << 21  # a tile this size stays in a core's own cache through all its epochs
-CPU_MOST_NETWORKS = 32
+CPU_CACHE_BYTES = 2 * 1024**2  # a tile this size stays in a core's own cache through all its epochs
+CPU_TILE_SIZES = (1, 8, 32)  # few, since each is a program to compile
 # Each core has its own tile, so splitting one across cores only costs time. Level 1 compiles sooner and runs as fast.
-CPU_OPTIONS: Any = {
+CPU_OPTIONS: dict[str, Any] = {  # JAX's own type for these leaves out numbers
     "xla_cpu_prefer_vector_width": 512,
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
     "xla_cpu_enable_concurrency_optimized_scheduler": False,
     "xla_backend_optimization_level": 1,
 }
+ACCELERATOR_BYTES = 4 * 1024**3  # assumed of one that does not say
+ACCELERATOR_HEADROOM = 4  # a tile takes a quarter of the memory, since `bytes_each` is rough
+ACCELERATOR_TILE_MULTIPLE = 8  # so that populations of similar size share programs
+
+_PROGRAMS_LOCK = Lock()
+_ACCELERATOR_LOCK = Lock()  # threads compile side by side, but take turns at the device and its memory
+
+Each = TypeVar("Each")
+Shared = TypeVar("Shared")
+Result = TypeVar("Result")
 
 
-class Batch(NamedTuple):
-    """`function(static, each, shared)`, to be called for every entry along the first axis of `each`."""
+class Batch(NamedTuple, Generic[Each, Shared, Result]):
+    """`function(each, shared)`, to be called for every entry along the first axis of the arrays in `each`."""
 
-    function: Callable[[Any, Any, Any], Any]
-    static: Hashable
-    each: Any
-    shared: Any
+    function: Callable[[Each, Shared], Result]  # hashable; equal ones share a compiled program
+    each: Each
+    shared: Shared
     bytes_each: int  # about how much memory one call works in
     factorises: bool  # it calls LAPACK
+
+    @property
+    def calls(self) -> int:
+        return len(jax.tree.leaves(self.each)[0])
+
+
+class _Tile(NamedTuple):
+    """Some of a batch's calls, which run as one."""
+
+    batch: int
+    first: int
+    size: int
 
 
 @dataclass
@@ -65,124 +89,151 @@ def keep_compiled_programs() -> None:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
-def run_batches(batches: Sequence[Batch], threads: int | None = None, meter: Meter | None = None) -> list[Any]:
+def run_batches(
+    batches: Sequence[Batch[Each, Shared, Result]], threads: int | None = None, meter: Meter | None = None
+) -> list[Result]:
     """Each batch's results, stacked. Outside a JAX transformation, programs compile and run side by side."""
     if is_tracing():
-        in_turn: list[Any] = []
-        for batch in batches:  # one after another, for the reason in `_tile_size`
-            each, _ = jax.lax.optimization_barrier((batch.each, in_turn[-1:]))
-            in_turn.append(_run_traced(batch._replace(each=each)))
-        return in_turn
-    x64 = jax.config.jax_enable_x64  # type: ignore[attr-defined]  # may be set for this thread alone
+        return _run_in_turn(batches)
+    x64 = jax.enable_x64.value  # may be set for this thread alone
 
-    def run(piece: tuple[Batch, int, int]) -> tuple[Any, float]:
+    def run(tile: _Tile) -> tuple[Result, float]:
         with jax.enable_x64(x64):
-            return _run_tile(*piece)
+            return _run_tile(batches[tile.batch], tile)
 
-    pieces = [
-        (start, index, (batch, start, tile))
-        for index, batch in enumerate(batches)
-        for tile in [_tile_size(batch)]
-        for start in range(0, _count(batch), tile)
-    ]
-    pieces.sort(key=lambda piece: piece[0] > 0)  # first tiles first, so that compilations overlap
-    results: list[list[Any]] = [[] for _ in batches]
-    with _side_by_side(min(len(pieces), threads or joblib.cpu_count())) as run_all:
-        for (_, index, _), (result, seconds) in zip(pieces, run_all(run, [p[2] for p in pieces]), strict=True):
-            results[index].append(result)
-            if meter:
-                meter.seconds += seconds
-    return [jax.tree.map(lambda *tiles: np.concatenate(tiles), *tiles) for tiles in results]
+    tiles = _tiles(batches)
+    finished = _side_by_side(run, tiles, threads=min(len(tiles), threads or joblib.cpu_count()))
+    by_batch: list[list[Result]] = [[] for _ in batches]
+    for tile, (result, seconds) in zip(tiles, finished, strict=True):
+        by_batch[tile.batch].append(result)
+        if meter:
+            meter.seconds += seconds
+    return [jax.tree.map(lambda *parts: np.concatenate(parts), *results) for results in by_batch]
 
 
-@contextmanager
-def _side_by_side(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
+def _tiles(batches: Sequence[Batch[Each, Shared, Result]]) -> list[_Tile]:
+    """Every batch's first tile comes first, so that compilations overlap."""
+    first_tiles, later_tiles = [], []
+    for index, batch in enumerate(batches):
+        size = _tile_size(batch)
+        first_tiles.append(_Tile(index, first=0, size=size))
+        later_tiles += [_Tile(index, first, size) for first in range(size, batch.calls, size)]
+    return first_tiles + later_tiles
+
+
+def _side_by_side(run: Callable[[_Tile], Result], tiles: Iterable[_Tile], threads: int) -> list[Result]:
     if threads == 1:
-        yield map
-        return
+        return [run(tile) for tile in tiles]
     import scipy.linalg  # noqa: F401  # JAX uses its BLAS, which must be loaded before it can be limited
 
     pool = ThreadPoolExecutor(threads)
     try:
         with threadpool_limits(1):
-            yield pool.map
+            return list(pool.map(run, tiles))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _count(batch: Batch) -> int:
-    return len(jax.tree.leaves(batch.each)[0])
-
-
-def _tile_size(batch: Batch) -> int:
+def _tile_size(batch: Batch[Each, Shared, Result]) -> int:
     devices = jax.local_devices()
-    each_device = -(-_count(batch) // len(devices))
+    calls_each = math.ceil(batch.calls / len(devices))
     if devices[0].platform == "cpu":
-        # jaxlib's batched LAPACK calls wait on the thread pool that they run in, and two at once can deadlock it.
-        fits = 1 if batch.factorises else min(CPU_MOST_NETWORKS, CPU_CACHE_BYTES // batch.bytes_each, each_device)
-        return len(devices) * next(size for size in (32, 8, 1) if size <= max(fits, 1))
-    memory = (devices[0].memory_stats() or {}).get("bytes_limit", 4 << 30)
-    tiles = -(-each_device // max(1, memory // 4 // batch.bytes_each))
-    return len(devices) * 8 * -(-each_device // (8 * tiles)) if each_device >= 8 * tiles else len(devices)
+        return len(devices) * _cpu_tile_size(calls_each, batch.bytes_each, batch.factorises)
+    memory = (devices[0].memory_stats() or {}).get("bytes_limit", ACCELERATOR_BYTES)
+    return len(devices) * _accelerator_tile_size(calls_each, batch.bytes_each, memory)
 
 
-def _over_tile(function: Callable[[Any, Any, Any], Any], static: Hashable, each: Any, shared: Any) -> Any:
+def _cpu_tile_size(calls: int, bytes_each: int, factorises: bool) -> int:
+    # jaxlib's batched LAPACK calls wait on the thread pool that they run in, and two at once can deadlock it.
+    if factorises:
+        return 1
+    most = min(calls, CPU_CACHE_BYTES // bytes_each)
+    return max((size for size in CPU_TILE_SIZES if size <= most), default=1)
+
+
+def _accelerator_tile_size(calls: int, bytes_each: int, memory_bytes: int) -> int:
+    """The size of the fewest equal tiles that fit in the memory."""
+    most = max(1, memory_bytes // ACCELERATOR_HEADROOM // bytes_each)
+    tiles = math.ceil(calls / most)
+    if calls < ACCELERATOR_TILE_MULTIPLE * tiles:
+        return 1
+    return round_up(math.ceil(calls / tiles), ACCELERATOR_TILE_MULTIPLE)
+
+
+def _over_tile(function: Callable[[Each, Shared], Result], each: Each, shared: Shared) -> Result:
     # A GPU would otherwise round products to 10 bits, and disagree with the CPU.
     with jax.default_matmul_precision(None if jax.default_backend() == "cpu" else "highest"):
-        return jax.vmap(partial(function, static), (0, None), axis_name=AXIS)(each, shared)
+        return jax.vmap(function, in_axes=(0, None), axis_name=AXIS)(each, shared)
 
 
-def _run_traced(batch: Batch) -> Any:
-    count, tile = _count(batch), _tile_size(batch)
-    chosen = np.minimum(np.arange(-(-count // tile) * tile), count - 1).reshape(-1, tile)
+def _filled(batch: Batch[Each, Shared, Result], first: int, size: int) -> np.ndarray:
+    """The numbers of `size` calls. The batch's last one is repeated to fill its last tile."""
+    return np.minimum(np.arange(first, first + size), batch.calls - 1)
+
+
+def _run_in_turn(batches: Sequence[Batch[Each, Shared, Result]]) -> list[Result]:
+    """As part of the caller's program. Each batch waits for the one before, for the reason in `_cpu_tile_size`."""
+    results: list[Result] = []
+    for batch in batches:
+        each, _ = jax.lax.optimization_barrier((batch.each, results[-1:]))
+        results.append(_run_traced(batch._replace(each=each)))
+    return results
+
+
+def _run_traced(batch: Batch[Each, Shared, Result]) -> Result:
+    size = _tile_size(batch)
+    chosen = _filled(batch, first=0, size=round_up(batch.calls, size)).reshape(-1, size)
     tiles = jax.tree.map(lambda leaf: leaf[chosen], batch.each)
-    results = jax.lax.map(lambda each: _over_tile(batch.function, batch.static, each, batch.shared), tiles)
-    return jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:])[:count], results)
+    by_tile = jax.lax.map(lambda each: _over_tile(batch.function, each, batch.shared), tiles)
+    by_call: Result = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:])[: batch.calls], by_tile)
+    return by_call
 
 
-def _run_tile(batch: Batch, start: int, tile: int) -> tuple[Any, float]:
-    count = _count(batch)
-    chosen = np.minimum(np.arange(start, start + tile), count - 1)  # the last network fills the last tile
-    arguments = (jax.tree.map(lambda leaf: np.asarray(leaf)[chosen], batch.each), batch.shared)
-    leaves, structure = jax.tree.flatten(arguments)
+def _run_tile(batch: Batch[Each, Shared, Result], tile: _Tile) -> tuple[Result, float]:
+    """The tile's results, and the seconds that they took once the program was compiled."""
+    chosen = _filled(batch, tile.first, tile.size)
+    each = jax.tree.map(lambda leaf: np.asarray(leaf)[chosen], batch.each)
+    leaves, structure = jax.tree.flatten((each, batch.shared))
+    signature = (structure, tuple(jax.typeof(leaf) for leaf in leaves))
     with _PROGRAMS_LOCK:
-        program = _program(batch.function, batch.static, structure, tuple(map(jax.typeof, leaves)))
-    compiled = program.compiled(arguments)
+        program = _program(batch.function, signature)
+    compiled = program.compiled_for(each, batch.shared)
+    real_calls = batch.calls - tile.first
     with nullcontext() if jax.default_backend() == "cpu" else _ACCELERATOR_LOCK:
         began = time.perf_counter()
-        result = jax.tree.map(lambda leaf: np.asarray(leaf)[: count - start], compiled(*arguments))
+        result = jax.tree.map(lambda leaf: np.asarray(leaf)[:real_calls], compiled(each, batch.shared))
         return result, time.perf_counter() - began
 
 
 class _Program:
     """Compiled once, by whichever thread needs it first, and sharded over this process's devices."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function, self._lock = function, Lock()
-        self._compiled: Any = None
+    def __init__(self, function: Callable[[PyTree, PyTree], PyTree]) -> None:
+        self._function = function
+        self._lock = Lock()
+        self._compiled: jax.stages.Compiled | None = None
 
-    def compiled(self, arguments: tuple[Any, Any]) -> Any:
+    def compiled_for(self, each: PyTree, shared: PyTree) -> jax.stages.Compiled:
         with self._lock:
             if self._compiled is None:
-                keep_compiled_programs()
-                devices = jax.local_devices()
-                mesh = Mesh(np.array(devices), ("devices",))
-                split, whole = PartitionSpec("devices"), PartitionSpec()
-                function = self._function
-                if len(devices) > 1:
-                    function = jax.shard_map(
-                        function, mesh=mesh, in_specs=(split, whole), out_specs=split, check_vma=False
-                    )
-                shardings = (NamedSharding(mesh, split), NamedSharding(mesh, whole))
-                options = CPU_OPTIONS if devices[0].platform == "cpu" else None
-                self._compiled = jax.jit(function, in_shardings=shardings).lower(*arguments).compile(options)
+                self._compiled = self._compile(each, shared)
             return self._compiled
 
-
-_PROGRAMS_LOCK = Lock()
-_ACCELERATOR_LOCK = Lock()  # threads compile side by side, but take turns at the device and its memory
+    def _compile(self, each: PyTree, shared: PyTree) -> jax.stages.Compiled:
+        keep_compiled_programs()
+        devices = jax.local_devices()
+        mesh = Mesh(np.array(devices), ("devices",))
+        split = PartitionSpec("devices")
+        whole = PartitionSpec()
+        function = self._function
+        if len(devices) > 1:
+            function = jax.shard_map(function, mesh=mesh, in_specs=(split, whole), out_specs=split, check_vma=False)
+        shardings = (NamedSharding(mesh, split), NamedSharding(mesh, whole))
+        options = CPU_OPTIONS if devices[0].platform == "cpu" else None
+        return jax.jit(function, in_shardings=shardings).lower(each, shared).compile(options)
 
 
 @lru_cache(maxsize=256)
-def _program(function: Callable[..., Any], static: Hashable, structure: Any, types: tuple[Any, ...]) -> _Program:
-    return _Program(partial(_over_tile, function, static))
+def _program(function: Callable[[PyTree, PyTree], PyTree], signature: Hashable) -> _Program:
+    """One for each function and `signature`, which stands for the shapes and types of its arguments."""
+    return _Program(partial(_over_tile, function))
