@@ -6,13 +6,15 @@ range, category shares and share of gaps come from the real column.
 
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-MOST_SETTINGS = 20  # a number with so few values, much repeated, is a setting: nothing lies between them
+# A number with few values, much repeated, is a setting: nothing lies between them.
+MOST_SETTINGS = 20
+LEAST_REPEATS = 4  # on average
 
 Sampler = Callable[[int], np.ndarray]  # that many new rows of channels
 
@@ -26,60 +28,73 @@ class Coded(NamedTuple):
 class Numbers:
     """One channel of normal scores, and one more to mark gaps if there are any."""
 
-    def __init__(self, real: "pd.Series[Any]") -> None:
-        self.dtype, self.gap_share = real.dtype, float(real.isna().mean())
-        self.width = 1 + (self.gap_share > 0)
+    def __init__(self, real: pd.Series) -> None:
+        self.dtype = real.dtype
+        self.gap_share = float(real.isna().mean())
+        self.width = 2 if self.gap_share > 0 else 1
         self.ordered = np.sort(real.dropna().to_numpy(float))
         self.distinct, counts = np.unique(self.ordered, return_counts=True)
-        self.scores = ndtri((counts.cumsum() - counts / 2) / counts.sum())
+        middle_ranks = counts.cumsum() - counts / 2
+        self.scores = ndtri(middle_ranks / counts.sum())
+        self.is_setting = len(self.distinct) <= min(MOST_SETTINGS, len(self.ordered) / LEAST_REPEATS)
         written = [Decimal(str(value)).normalize().as_tuple() for value in real.dropna().unique()]
         self.decimals = max(0, *(-int(number.exponent) for number in written))
         self.digits = max(len(number.digits) + max(0, int(number.exponent)) for number in written)
 
-    def encode(self, column: "pd.Series[Any]") -> np.ndarray:
+    def encode(self, column: pd.Series) -> np.ndarray:
         values = column.to_numpy(float, na_value=np.nan)
         gaps = np.isnan(values)
         scores = np.where(gaps, 0, np.interp(values, self.distinct, self.scores))
-        return np.column_stack([scores, gaps][: self.width])
+        return np.column_stack([scores, gaps] if self.gap_share > 0 else [scores])
 
-    def decode(self, channels: np.ndarray) -> "pd.Series[Any]":
+    def decode(self, channels: np.ndarray) -> pd.Series:
         known = _ranks(channels[:, -1]) < 1 - self.gap_share
         places = _ranks(channels[known, 0]) * len(self.ordered)
         values = np.full(len(channels), np.nan)
-        if len(self.distinct) <= min(MOST_SETTINGS, len(self.ordered) / 4):
+        if self.is_setting:
             values[known] = self.ordered[places.astype(int)]
         else:
-            between = np.interp(places - 0.5, np.arange(len(self.ordered)), self.ordered).tolist()
-            values[known] = [float(f"{round(value, self.decimals):.{self.digits}g}") + 0.0 for value in between]
+            between = np.interp(places - 0.5, np.arange(len(self.ordered)), self.ordered)
+            values[known] = [self._as_written(value) for value in between.tolist()]
         return pd.Series(values).astype(self.dtype)
+
+    def _as_written(self, value: float) -> float:
+        """With no more decimals or significant digits than the real values have."""
+        rounded = round(value, self.decimals)
+        return float(f"{rounded:.{self.digits}g}") + 0.0  # the sum turns -0.0 into 0.0
 
 
 class Labels:
     """A 0/1 channel for each level. A gap is one more level."""
 
-    def __init__(self, real: "pd.Series[Any]") -> None:
+    def __init__(self, real: pd.Series) -> None:
         self.levels = real.drop_duplicates().reset_index(drop=True)
         self.width = len(self.levels)
         self.shares = np.bincount(self._places(real)) / len(real)
 
-    def _places(self, column: "pd.Series[Any]") -> np.ndarray:
+    def _places(self, column: pd.Series) -> np.ndarray:
         keys = pd.concat([self.levels, column]).astype(object).map(repr)
-        return np.asarray(pd.factorize(keys)[0][self.width :])
+        places, _ = pd.factorize(keys)  # numbered as they first appear, so in the order of `levels`
+        return np.asarray(places[self.width :])
 
-    def encode(self, column: "pd.Series[Any]") -> np.ndarray:
+    def encode(self, column: pd.Series) -> np.ndarray:
         return np.asarray(self._places(column)[:, None] == np.arange(self.width), float)
 
-    def decode(self, channels: np.ndarray) -> "pd.Series[Any]":
+    def decode(self, channels: np.ndarray) -> pd.Series:
         """Rare levels choose their rows first, so that none dies out."""
         *rarer, commonest = np.argsort(self.shares, kind="stable")
         chosen = np.full(len(channels), commonest)
         for level in rarer:
             free = np.flatnonzero(chosen == commonest)
-            chosen[free[np.argsort(-channels[free, level])[: round(self.shares[level] * len(channels))]]] = level
+            keenest_first = free[np.argsort(-channels[free, level])]
+            due = round(self.shares[level] * len(channels))
+            chosen[keenest_first[:due]] = level
         return self.levels.iloc[chosen].reset_index(drop=True)
 
 
 class Coding:
+    """The channels of all a table's columns, side by side."""
+
     def __init__(self, real: pd.DataFrame) -> None:
         self.names = real.columns
         self.columns = [Numbers(column) if is_numeric(column) else Labels(column) for _, column in real.items()]
@@ -95,7 +110,7 @@ class Coding:
         return pd.DataFrame(decoded).set_axis(self.names, axis="columns")
 
 
-def is_numeric(column: "pd.Series[Any]") -> bool:
+def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf" and bool(column.notna().any())
 
 

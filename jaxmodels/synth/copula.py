@@ -6,5 +6,6 @@ from jaxmodels.synth.coding import Coded, Sampler
 
 
 def fit(real: Coded, rng: np.random.Generator) -> Sampler:
-    mean, covariance = real.values.mean(axis=0), np.atleast_2d(np.cov(real.values.T))
+    mean = real.values.mean(axis=0)
+    covariance = np.atleast_2d(np.cov(real.values.T))
     return lambda rows: rng.multivariate_normal(mean, covariance, rows, method="eigh", check_valid="ignore")

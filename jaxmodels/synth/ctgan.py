@@ -4,83 +4,141 @@ It has the paper's conditional generator, training by sampling, Gumbel softmax, 
 Normal scores stand in for its mode-specific normalisation, whose extra channels are too much to learn from few rows.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from flax.typing import VariableDict
+from jax.lax import stop_gradient
 
+from jaxmodels.arrays import NumpyOrJax
 from jaxmodels.synth.coding import Coded, Sampler
-from jaxmodels.synth.networks import CHUNK_ROWS, POOL_ROWS, Mlp, adam, descend, in_chunks, new_key, padded
+from jaxmodels.synth.networks import CHUNK_ROWS, POOL_ROWS, Mlp, adam, descend, in_chunks, lengths, new_key, padded
 
-STEPS, LATENT, HIDDEN = 4_000, 16, (96, 96)
-PACK, TEMPERATURE, PENALTY = 2, 0.2, 1.0
+STEPS = 4_000
+GENERATOR_RATE = 0.001
+CRITIC_RATE = 0.005  # a faster critic, in place of several critic steps
+ADAM_DECAYS = {"b1": 0.5, "b2": 0.9}  # a short memory, since each player's target moves
+LATENT = 16
+HIDDEN = (96, 96)
+PACK = 2  # rows that the critic judges together, so that it notices a lack of variety
+TEMPERATURE = 0.2  # of the Gumbel softmax
+GRADIENT_PENALTY = 1.0
+LARGEST_LOGIT = 30  # within what float32 can exponentiate
+
+
+class _Layout(NamedTuple):
+    """What the padded channels are."""
+
+    used: NumpyOrJax  # (channels,): 0 for padding
+    siblings: NumpyOrJax  # (channels, channels): 1 where both are levels of one category
+
+
+class _Examples(NamedTuple):
+    """Each (rows, channels)."""
+
+    real: NumpyOrJax
+    conditions: NumpyOrJax  # marks the level that each row was chosen for
+
+
+class _Players(NamedTuple):
+    critic: VariableDict
+    generator: VariableDict
 
 
 def fit(real: Coded, rng: np.random.Generator) -> Sampler:
-    counts = real.values.sum(axis=0) * real.is_level
+    counts = real.values.sum(axis=0) * real.is_level  # each level's rows
     siblings = (real.owners[:, None] == real.owners) & real.is_level
-    layout = padded(np.ones(len(counts))), padded(padded(siblings).T)
-    conditions = _conditions(np.log1p(counts), POOL_ROWS, rng)  # rare levels are shown more often than they occur
-    rows = rng.integers(len(real.values), size=POOL_ROWS)
-    for level in np.flatnonzero(counts):
-        asked = conditions[:, level] > 0
-        rows[asked] = rng.choice(np.flatnonzero(real.values[:, level]), asked.sum())
-    weights = _train((padded(real.values[rows]), conditions), layout, new_key(rng))
+    layout = _Layout(used=padded(np.ones(len(counts))), siblings=padded(padded(siblings).T))
+    generator = _train(_pool(real, counts, rng), layout, new_key(rng))
 
-    def make_chunk() -> Any:
-        return _generate(weights, _conditions(counts, CHUNK_ROWS, rng), layout, new_key(rng))[0]
+    def make_chunk() -> jax.Array:
+        chunk: jax.Array
+        chunk, _ = _generate(generator, _conditions(counts, CHUNK_ROWS, rng), layout, new_key(rng))
+        return chunk
 
     return lambda rows: in_chunks(make_chunk, rows, len(counts))
 
 
+def _pool(real: Coded, counts: np.ndarray, rng: np.random.Generator) -> _Examples:
+    """Training by sampling: rare levels are shown more often than they occur."""
+    conditions = _conditions(np.log1p(counts), POOL_ROWS, rng)
+    rows = rng.integers(len(real.values), size=POOL_ROWS)
+    for level in np.flatnonzero(counts):
+        asked = conditions[:, level] > 0
+        rows[asked] = rng.choice(np.flatnonzero(real.values[:, level]), asked.sum())
+    return _Examples(padded(real.values[rows]), conditions)
+
+
 def _conditions(odds: np.ndarray, rows: int, rng: np.random.Generator) -> np.ndarray:
     """One level marked in each row; none in a table without categories."""
-    return padded(rng.multinomial(1, odds / odds.sum(), rows) if odds.any() else np.zeros((rows, len(odds))))
+    if not odds.any():
+        return padded(np.zeros((rows, len(odds))))
+    return padded(rng.multinomial(1, odds / odds.sum(), rows))
 
 
 @jax.jit
-def _generate(weights: Any, conditions: jax.Array, layout: Any, key: jax.Array) -> tuple[jax.Array, jax.Array]:
+def _generate(
+    generator: VariableDict, conditions: jax.Array, layout: _Layout, key: jax.Array
+) -> tuple[jax.Array, jax.Array]:
     """Rows, and the cross-entropy of the levels that were asked for."""
-    (used, siblings), (noise_key, gumbel_key) = layout, jax.random.split(key)
+    noise_key, gumbel_key = jax.random.split(key)
     noise = jax.random.normal(noise_key, (len(conditions), LATENT))
-    raw = Mlp(HIDDEN, len(used)).run(weights, noise, conditions)
+    raw = Mlp(HIDDEN, len(layout.used)).run(generator, noise, conditions)
+    sharpened = (raw + jax.random.gumbel(gumbel_key, raw.shape)) / TEMPERATURE
+    levels = jnp.exp(_log_softmax(sharpened, layout))
+    is_level = layout.siblings.diagonal()
+    rows = jnp.where(is_level, levels, raw) * layout.used
+    cross_entropy = -(conditions * _log_softmax(raw, layout)).sum(axis=1).mean()
+    return rows, cross_entropy
 
-    def log_softmax(logits: jax.Array) -> jax.Array:
-        logits = 30 * jnp.tanh(logits / 30)  # within what float32 can exponentiate
-        return logits - jnp.log(jnp.exp(logits) @ siblings + 1 - siblings.diagonal())
 
-    levels = jnp.exp(log_softmax((raw + jax.random.gumbel(gumbel_key, raw.shape)) / TEMPERATURE))
-    rows = jnp.where(siblings.diagonal(), levels, raw) * used
-    return rows, -(conditions * log_softmax(raw)).sum(axis=1).mean()
+def _log_softmax(logits: jax.Array, layout: _Layout) -> jax.Array:
+    """Over each category's levels. The other channels are divided by 1."""
+    logits = LARGEST_LOGIT * jnp.tanh(logits / LARGEST_LOGIT)
+    totals = jnp.exp(logits) @ layout.siblings + 1 - layout.siblings.diagonal()
+    return logits - jnp.log(totals)
+
+
+def _loss(players: _Players, batch: _Examples, layout: _Layout, key: jax.Array) -> jax.Array:
+    """Both players' losses; each sees the other as fixed."""
+
+    def score(rows: NumpyOrJax, critic: VariableDict) -> jax.Array:
+        packed = jnp.hstack([rows, batch.conditions]).reshape(packs, -1)
+        return Mlp(HIDDEN, 1).run(critic, packed).sum()
+
+    packs = len(batch.real) // PACK
+    fake_key, mix_key = jax.random.split(key)
+    fake, disobedience = _generate(players.generator, batch.conditions, layout, fake_key)
+
+    real_share = jax.random.uniform(mix_key, (packs, 1)).repeat(PACK, axis=0)
+    mixed = real_share * batch.real + (1 - real_share) * stop_gradient(fake)
+    slopes = jax.grad(score)(mixed, players.critic).reshape(packs, -1)
+    steepness = jnp.mean(jax.nn.relu(lengths(slopes) - 1) ** 2)
+
+    critic_loss = score(stop_gradient(fake), players.critic) - score(batch.real, players.critic)
+    generator_gain = score(fake, stop_gradient(players.critic))
+    return jnp.asarray((critic_loss - generator_gain) / packs + GRADIENT_PENALTY * steepness + disobedience)
 
 
 @jax.jit
-def _train(pool: tuple[jax.Array, jax.Array], layout: Any, key: jax.Array) -> Any:
-    critic, channels, fixed = Mlp(HIDDEN, 1), pool[0].shape[1], jax.lax.stop_gradient
+def _train(pool: _Examples, layout: _Layout, key: jax.Array) -> VariableDict:
+    """The generator."""
 
-    def loss(weights: Any, batch: Any, key: jax.Array) -> jax.Array:
-        """Both players' losses; each sees the other as fixed."""
-        (real, conditions), (fake_key, mix_key) = batch, jax.random.split(key)
+    def loss(players: _Players, batch: _Examples, key: jax.Array) -> jax.Array:
+        return _loss(players, batch, layout, key)
 
-        def score(rows: jax.Array, judge: Any = weights["critic"]) -> jax.Array:
-            return critic.run(judge, jnp.hstack([rows, conditions]).reshape(len(rows) // PACK, -1)).sum()
-
-        fake, disobedience = _generate(weights["generator"], conditions, layout, fake_key)
-        packs = len(real) // PACK
-        mix = jax.random.uniform(mix_key, (packs, 1)).repeat(PACK, axis=0)
-        slopes = jax.grad(score)(mix * real + (1 - mix) * fixed(fake)).reshape(packs, -1)
-        steepness = jnp.mean(jax.nn.relu(jnp.sqrt((slopes**2).sum(axis=1) + 1e-9) - 1) ** 2)
-        wasserstein = score(fixed(fake)) - score(real) - score(fake, fixed(weights["critic"]))
-        return jnp.asarray(wasserstein / packs + PENALTY * steepness + disobedience)
-
-    keys = jax.random.split(key, 3)
-    start = {
-        "generator": Mlp(HIDDEN, channels).start(keys[0], LATENT + channels),
-        "critic": critic.start(keys[1], 2 * PACK * channels),
+    channels = len(layout.used)
+    generator_key, critic_key, descent_key = jax.random.split(key, 3)
+    start = _Players(  # both also see the conditions, which have as many channels as the rows
+        generator=Mlp(HIDDEN, channels).start(generator_key, inputs=LATENT + channels),
+        critic=Mlp(HIDDEN, 1).start(critic_key, inputs=PACK * 2 * channels),
+    )
+    optimisers = {
+        "generator": adam(GENERATOR_RATE, STEPS, **ADAM_DECAYS),
+        "critic": adam(CRITIC_RATE, STEPS, **ADAM_DECAYS),
     }
-    rates = {"generator": 0.001, "critic": 0.005}  # a faster critic, in place of several critic steps
-    players = {name: adam(rate, STEPS, b1=0.5, b2=0.9) for name, rate in rates.items()}
-    optimiser = optax.partition(players, {name: name for name in players})
-    return descend(loss, start, optimiser, STEPS, pool, keys[2])["generator"]
+    optimiser = optax.partition(optimisers, _Players._make(_Players._fields))  # each is labelled with its name
+    return descend(loss, start, optimiser, STEPS, pool, descent_key).generator

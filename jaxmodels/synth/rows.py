@@ -11,15 +11,20 @@ from jaxmodels.synth import bootstrap
 from jaxmodels.synth.coding import Coding, is_numeric
 from jaxmodels.synth.spec import MOST_ROWS, Method
 
-FEWEST_REAL_ROWS, MOST_LEVELS, MOST_CHANNELS, MOST_CELLS = 4, 100, 256, 10_000_000
-SMALLEST_DRAW, LARGEST_DRAW = 4_096, 65_536  # decoding by rank needs many rows; memory wants few
-LEAST_NEW_SHARE = 0.1
+FEWEST_REAL_ROWS = 4
+MOST_LEVELS = 100  # a column with more is a name, not a category
+MOST_CHANNELS = 256  # the networks are small
+MOST_CELLS = 10_000_000  # the result is held in memory
+SMALLEST_DRAW = 4_096  # decoding by rank needs many rows
+LARGEST_DRAW = 65_536  # memory wants few
+LEAST_NEW_SHARE = 0.1  # below this the table is so discrete that copies cannot be avoided
 
 
 def synthesise(real: pd.DataFrame, method: Method, rows: int, seed: int = 0) -> pd.DataFrame:
     """Rows with the columns and types of `real`. Copies of real rows are redrawn, unless there is little else."""
     _check(real, method, rows)
-    real, rng = finite(real), np.random.default_rng(seed)
+    real = finite(real)
+    rng = np.random.default_rng(seed)
     if method == "bootstrap":
         return bootstrap.draw(real, rows, rng)
     coding = Coding(real)
@@ -37,6 +42,7 @@ def synthesise(real: pd.DataFrame, method: Method, rows: int, seed: int = 0) -> 
 
 
 def finite(frame: pd.DataFrame) -> pd.DataFrame:
+    """With gaps in place of infinities."""
     return frame.mask(frame.isin([np.inf, -np.inf]))
 
 
@@ -55,7 +61,9 @@ def _check(real: pd.DataFrame, method: str, rows: int) -> None:
     levels = {name: column.nunique() for name, column in real.items() if not is_numeric(column)}
     if crowded := [repr(name) for name, count in levels.items() if count > MOST_LEVELS]:
         raise InputError(f"A column may have {MOST_LEVELS} categories. Leave out {listing(crowded)} with --ignore.")
-    if (channels := real.shape[1] - len(levels) + sum(levels.values())) > MOST_CHANNELS:
+    numeric_columns = real.shape[1] - len(levels)
+    channels = numeric_columns + sum(levels.values())
+    if channels > MOST_CHANNELS:
         raise InputError(
             f"The table has {channels:,} numeric columns and categories, and the limit is {MOST_CHANNELS}. "
             "Leave some columns out with --ignore."

@@ -6,8 +6,10 @@ import numpy as np
 
 from jaxmodels.synth import vae
 from jaxmodels.synth.coding import Coded, Sampler
+from jaxmodels.synth.networks import lengths
 
-MARGIN, WEIGHT = 0.5, 4.0
+MARGIN = 0.5  # by which the positive's code should be the nearer
+WEIGHT = 4.0  # against the VAE's own loss
 
 
 def fit(real: Coded, rng: np.random.Generator) -> Sampler:
@@ -16,10 +18,13 @@ def fit(real: Coded, rng: np.random.Generator) -> Sampler:
 
 def triplet_loss(codes: jax.Array, labels: jax.Array) -> jax.Array:
     """Each row is an anchor. Of the two rows before it, the one with the nearer label is its positive."""
+    order = jnp.sign(_lead(labels))
+    is_decided = jnp.abs(order)  # 0 for a tie
+    return WEIGHT * jnp.mean(is_decided * jax.nn.relu(MARGIN - order * _lead(codes)))
 
-    def lead(values: jax.Array) -> jax.Array:
-        first, second = (jnp.sqrt(((values - jnp.roll(values, by, 0)) ** 2).sum(axis=1) + 1e-9) for by in (1, 2))
-        return first - second
 
-    order = jnp.sign(lead(labels))
-    return WEIGHT * jnp.mean(jnp.abs(order) * jax.nn.relu(MARGIN - order * lead(codes)))
+def _lead(values: jax.Array) -> jax.Array:
+    """How much farther each row is from the one before it than from the one before that."""
+    to_first = lengths(values - jnp.roll(values, 1, axis=0))
+    to_second = lengths(values - jnp.roll(values, 2, axis=0))
+    return to_first - to_second

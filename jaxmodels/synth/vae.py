@@ -6,57 +6,88 @@ mixture fitted to the real rows' codes (Ghosh and others, 2020).
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax.typing import VariableDict
 from sklearn.mixture import GaussianMixture
 
 from jaxmodels.synth.coding import Coded, Sampler
 from jaxmodels.synth.networks import CHUNK_ROWS, Mlp, adam, descend, in_chunks, new_key, padded, pool_of
 
-STEPS, LATENT, HIDDEN = 3_000, 8, (96, 96)
+STEPS = 3_000
+LEARNING_RATE = 0.004
+LATENT = 8
+HIDDEN = (96, 96)
 NOISE = 0.2  # what the decoder may leave unexplained, in normal scores
-CLUSTERS, CLUSTERED_ROWS = 16, 4_096
+LOG_VARIANCE_RANGE = (-12, 4)  # an early large step would otherwise overflow
+CLUSTERS = 16
+CLUSTERED_ROWS = 4_096
 
 Penalty = Callable[[jax.Array, jax.Array], jax.Array]  # of a batch's codes and its last column
 
 
+class _Weights(NamedTuple):
+    encoder: VariableDict
+    decoder: VariableDict
+
+
+class _Codes(NamedTuple):
+    drawn: jax.Array
+    mean: jax.Array
+    log_variance: jax.Array
+
+
 def fit(real: Coded, rng: np.random.Generator, penalty: Penalty | None = None) -> Sampler:
     pool = pool_of(real.values, rng)
-    weights, codes = _train(pool, padded(real.owners == real.owners[-1]), new_key(rng), penalty)
+    in_last_column = padded(real.owners == real.owners[-1])
+    decoder, real_codes = _train(pool, in_last_column, new_key(rng), penalty)
     mixture = GaussianMixture(CLUSTERS, tol=0.02, reg_covar=1e-4, random_state=np.random.RandomState(rng.bit_generator))
-    mixture.fit(np.asarray(codes, float))
+    mixture.fit(np.asarray(real_codes, float))
 
-    def make_chunk() -> Any:
-        return _decode(weights, rng.permutation(mixture.sample(CHUNK_ROWS)[0]).astype(np.float32), pool.shape[1])
+    def make_chunk() -> jax.Array:
+        by_cluster, _ = mixture.sample(CHUNK_ROWS)
+        codes = rng.permutation(by_cluster).astype(np.float32)
+        chunk: jax.Array = _decode(decoder, codes, channels=pool.shape[1])
+        return chunk
 
     return lambda rows: in_chunks(make_chunk, rows, len(real.owners))
 
 
 @partial(jax.jit, static_argnames="penalty")
-def _train(pool: jax.Array, last_column: jax.Array, key: jax.Array, penalty: Penalty | None) -> tuple[Any, jax.Array]:
-    encoder, channels = Mlp(HIDDEN, 2 * LATENT), pool.shape[1]
+def _train(
+    pool: jax.Array, in_last_column: jax.Array, key: jax.Array, penalty: Penalty | None
+) -> tuple[VariableDict, jax.Array]:
+    """The decoder, and the codes of some real rows."""
+    channels = pool.shape[1]
 
-    def encode(weights: Any, batch: jax.Array, key: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
-        mean, log_variance = jnp.split(encoder.run(weights, batch), 2, axis=1)
-        log_variance = jnp.clip(log_variance, -12, 4)
-        return mean + jnp.exp(log_variance / 2) * jax.random.normal(key, mean.shape), mean, log_variance
-
-    def loss(weights: Any, batch: jax.Array, key: jax.Array) -> jax.Array:
-        codes, mean, log_variance = encode(weights[0], batch, key)
-        misfit = ((_decode(weights[1], codes, channels) - batch) / NOISE) ** 2
-        divergence = mean**2 + jnp.exp(log_variance) - log_variance - 1
+    def loss(weights: _Weights, batch: jax.Array, key: jax.Array) -> jax.Array:
+        codes = _encode(weights.encoder, batch, key)
+        misfit = ((_decode(weights.decoder, codes.drawn, channels) - batch) / NOISE) ** 2
+        divergence = codes.mean**2 + jnp.exp(codes.log_variance) - codes.log_variance - 1
         bound: jax.Array = (misfit.sum() + divergence.sum()) / (2 * len(batch))
-        return bound + penalty(mean, batch * last_column) if penalty else bound
+        if penalty is None:
+            return bound
+        return bound + penalty(codes.mean, batch * in_last_column)
 
-    keys = jax.random.split(key, 4)
-    start = encoder.start(keys[0], channels), Mlp(HIDDEN, channels).start(keys[1], LATENT)
-    weights = descend(loss, start, adam(0.004, STEPS), STEPS, pool, keys[2])
-    return weights[1], encode(weights[0], pool[:CLUSTERED_ROWS], keys[3])[0]
+    encoder_key, decoder_key, descent_key, code_key = jax.random.split(key, 4)
+    start = _Weights(
+        encoder=Mlp(HIDDEN, 2 * LATENT).start(encoder_key, inputs=channels),
+        decoder=Mlp(HIDDEN, channels).start(decoder_key, inputs=LATENT),
+    )
+    weights = descend(loss, start, adam(LEARNING_RATE, STEPS), STEPS, pool, descent_key)
+    return weights.decoder, _encode(weights.encoder, pool[:CLUSTERED_ROWS], code_key).drawn
+
+
+def _encode(encoder: VariableDict, rows: jax.Array, key: jax.Array) -> _Codes:
+    mean, log_variance = jnp.split(Mlp(HIDDEN, 2 * LATENT).run(encoder, rows), 2, axis=1)
+    log_variance = jnp.clip(log_variance, *LOG_VARIANCE_RANGE)
+    drawn = mean + jnp.exp(log_variance / 2) * jax.random.normal(key, mean.shape)
+    return _Codes(drawn, mean, log_variance)
 
 
 @partial(jax.jit, static_argnames="channels")
-def _decode(weights: Any, codes: jax.Array, channels: int) -> jax.Array:
-    return Mlp(HIDDEN, channels).run(weights, codes)
+def _decode(decoder: VariableDict, codes: jax.Array, channels: int) -> jax.Array:
+    return Mlp(HIDDEN, channels).run(decoder, codes)
