@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from jaxmodels.tga.curve import Curve, Floats
-from jaxmodels.tga.ramp import Ramp, by_rate, dry_temperature_C, main_ramp, on_first_reaching, window
+from jaxmodels.tga.ramp import HOTTEST_DRY_C, Ramp, by_rate, dry_temperature_C, main_ramp, on_first_reaching, window
 from jaxmodels.tga.settings import Basis, Reading
 
 _GRID_K = 0.5
-_HALF_WINDOW = 15
+_HALF_WINDOW = 15  # grid points
+_DEGREE = 3
 _LEAST_LOSS_PCT = 0.5  # less may be drift or buoyancy
+# A peak must stand out by a share of the tallest, by a multiple of the noise, and by more than rounding error.
+_LEAST_PEAK_SHARE = 0.05
+_LEAST_PEAK_TO_NOISE = 15
+_LEAST_PEAK_PCT_K = 1e-4
 _COMPARED = ("dtg_peak_C", "onset_C", "t5_C", "t50_C", "residue_pct")
 
 
@@ -63,15 +69,34 @@ class Replicates:
     sd: dict[str, float]
 
 
+class _Landmarks(NamedTuple):
+    """The temperatures that divide a run into stages, and its masses there, in the file's unit."""
+
+    dry_C: float
+    start_C: float  # of decomposition
+    end_C: float
+    first: float
+    dry: float
+    start: float
+    end: float
+    residue: float
+
+    def whole(self, basis: Basis) -> float:
+        """The mass that counts as 100%."""
+        return self.dry if basis == "dry" else self.first
+
+
 def dtg(ramp: Ramp) -> tuple[Floats, Floats]:
     """Temperatures, and the loss in %/K there: a 31-point cubic Savitzky-Golay derivative on a 0.5 K grid."""
-    grid = _GRID_K * np.arange(np.ceil(ramp.temperature_C[0] / _GRID_K), ramp.temperature_C[-1] // _GRID_K + 1)
-    mass = np.pad(
-        on_first_reaching(grid, ramp.temperature_C, ramp.mass_pct), _HALF_WINDOW, "reflect", reflect_type="odd"
-    )
+    first_point = np.ceil(ramp.temperature_C[0] / _GRID_K)
+    last_point = ramp.temperature_C[-1] // _GRID_K
+    grid = _GRID_K * np.arange(first_point, last_point + 1)
+    mass = on_first_reaching(grid, ramp.temperature_C, ramp.mass_pct)
+    extended = np.pad(mass, _HALF_WINDOW, "reflect", reflect_type="odd")  # which keeps the slope at each end
     offsets_K = _GRID_K * np.arange(-_HALF_WINDOW, _HALF_WINDOW + 1)
-    slope = np.linalg.pinv(np.vander(offsets_K, 4, increasing=True))[1]
-    return grid, -np.correlate(mass, slope)
+    to_coefficients = np.linalg.pinv(np.vander(offsets_K, _DEGREE + 1, increasing=True))
+    to_slope = to_coefficients[1]
+    return grid, -np.correlate(extended, to_slope)
 
 
 def find_peaks(ramp: Ramp) -> tuple[Peak, ...]:
@@ -79,78 +104,120 @@ def find_peaks(ramp: Ramp) -> tuple[Peak, ...]:
     if ramp.mass_pct.max() - ramp.mass_pct[-1] < _LEAST_LOSS_PCT:
         return ()
     grid, loss = dtg(ramp)
-    tops = np.flatnonzero((loss[1:-1] > loss[:-2]) & (loss[1:-1] >= loss[2:])) + 1
-    if len(loss) < 3:
+    if len(loss) < 3:  # no point has two neighbours
         return ()
+    tops = np.flatnonzero((loss[1:-1] > loss[:-2]) & (loss[1:-1] >= loss[2:])) + 1
     # Noise moves the derivative from one grid point to the next; a real peak hardly does.
-    least = max(0.05 * loss.max(), 15 * float(np.median(np.abs(np.diff(loss, 2)))), 1e-4)
+    noise = float(np.median(np.abs(np.diff(loss, 2))))
+    least = max(_LEAST_PEAK_SHARE * loss.max(), _LEAST_PEAK_TO_NOISE * noise, _LEAST_PEAK_PCT_K)
+    found = {top for top in tops.tolist() if _prominence(loss, top) >= least}
+    if loss.max() >= least:
+        found.add(int(loss.argmax()))  # even if the ramp ends before the loss slows
+    return tuple(Peak(float(grid[top]), float(loss[top])) for top in sorted(found))
+
+
+def _prominence(loss: Floats, top: int) -> float:
+    """How far a maximum stands above zero, and above the valleys that part it from higher ground on each side."""
 
     def valley(side: Floats) -> float:
-        return float(side[np.maximum.accumulate(side) <= side[0]].min())
+        before_higher_ground = np.maximum.accumulate(side) <= side[0]
+        return float(side[before_higher_ground].min())
 
-    found = {top for top in tops if loss[top] - max(valley(loss[top:]), valley(loss[top::-1]), 0) >= least}
-    if loss.max() >= least:
-        found.add(loss.argmax())  # even if the ramp ends before the loss slows
-    return tuple(Peak(float(grid[top]), float(loss[top])) for top in sorted(found))
+    return float(loss[top] - max(valley(loss[top:]), valley(loss[top::-1]), 0))
 
 
 def analyse(curve: Curve, reading: Reading) -> Analysis:
     """By default over the whole main ramp, as read."""
     basis = reading.basis or "as-read"
     ramp = window(curve, reading.from_C, reading.to_C, basis)
-    from_C, to_C = float(ramp.temperature_C[0]), float(ramp.temperature_C[-1])
-    dry_C = from_C if basis == "dry" and reading.from_C is not None else dry_temperature_C([curve])
-    start_C = max(dry_C, from_C) if dry_C < to_C else from_C
-
-    # From the first row, since moisture may leave in a hold before the main ramp.
     rows = main_ramp(curve)
-    ends = np.array([dry_C, start_C, to_C])
-    dry, start, end = on_first_reaching(ends, curve.temperature_C[rows], curve.mass[rows]).tolist()
-    first, last = float(curve.mass[0]), float(curve.mass[-1])
-    whole = dry if basis == "dry" else first
-    residue = last if reading.to_C is None else end
-
-    def falls_to(share: float, on: Basis) -> float | None:
-        skipped = int(np.argmax(curve.temperature_C[rows] > dry_C))
-        since = slice(rows.start + max(skipped - 1, 0) if on == "dry" else 0, rows.stop)
-        level, mass = share * (dry if on == "dry" else first), curve.mass[since]
-        if level <= 0 or mass.min() > level:
-            return None
-        at_C = float(on_first_reaching(np.array([-level]), -mass, curve.temperature_C[since])[0])
-        return at_C if at_C <= to_C else None
-
+    marks = _landmarks(curve, rows, ramp, reading)
     peaks = find_peaks(ramp)
-    decomposing = [peak for peak in peaks if peak.temperature_C > start_C]
-    tallest = max(decomposing or peaks, key=lambda peak: peak.loss_pct_K, default=None)
-    moisture_pct = 100 * (first - dry) / whole
-    is_moist = moisture_pct >= _LEAST_LOSS_PCT and dry_C <= 200
-    stages = [Stage("moisture", float(curve.temperature_C[0]), dry_C, moisture_pct)] if is_moist else []
-    stages.append(Stage("decomposition", start_C, to_C, 100 * (start - end) / whole))
-    if abs(after_pct := 100 * (end - residue) / whole) >= _LEAST_LOSS_PCT:
-        stages.append(Stage("after the ramp", to_C, float(curve.temperature_C[-1]), after_pct))
-    stages.append(Stage("residue", None, None, 100 * residue / whole))
+    dtg_peak_C, onset_C = _peak_and_onset_C(ramp, peaks, marks.start_C)
+    stages = _stages(curve, marks, basis)
+    stage_pct = {stage.name: stage.mass_pct for stage in stages}
+
+    def falls_to_C(share: float, on: Basis) -> float | None:
+        return _falls_to_C(curve, rows, marks, share, on)
+
     return Analysis(
         file=curve.file,
         rows=len(curve.mass),
         heating_rate_K_min=ramp.rate_K_min,
-        first_mass=first,
-        last_mass=last,
+        first_mass=marks.first,
+        last_mass=float(curve.mass[-1]),
         mass_unit=curve.mass_unit,
-        dtg_peak_C=tallest.temperature_C if tallest else None,
-        onset_C=_onset_C(ramp, tallest, start_C if decomposing else from_C) if tallest else None,
-        t5_C=falls_to(0.95, basis),
-        t50_C=falls_to(0.5, basis),
-        residue_pct=stages[-1].mass_pct,
-        t5_dry_C=falls_to(0.95, "dry"),
-        t5_as_read_C=falls_to(0.95, "as-read"),
-        moisture_pct=moisture_pct if is_moist else None,
-        from_C=from_C,
-        to_C=to_C,
-        dry_C=dry_C,
+        dtg_peak_C=dtg_peak_C,
+        onset_C=onset_C,
+        t5_C=falls_to_C(0.95, basis),
+        t50_C=falls_to_C(0.5, basis),
+        residue_pct=stage_pct["residue"],
+        t5_dry_C=falls_to_C(0.95, "dry"),
+        t5_as_read_C=falls_to_C(0.95, "as-read"),
+        moisture_pct=stage_pct.get("moisture"),
+        from_C=float(ramp.temperature_C[0]),
+        to_C=marks.end_C,
+        dry_C=marks.dry_C,
         basis=basis,
         peaks=peaks,
-        stages=tuple(stages),
+        stages=stages,
     )
+
+
+def _landmarks(curve: Curve, rows: slice, ramp: Ramp, reading: Reading) -> _Landmarks:
+    from_C, end_C = float(ramp.temperature_C[0]), float(ramp.temperature_C[-1])
+    is_dry_from_start = reading.basis == "dry" and reading.from_C is not None
+    dry_C = from_C if is_dry_from_start else dry_temperature_C([curve])
+    start_C = max(dry_C, from_C) if dry_C < end_C else from_C
+    masses = on_first_reaching(np.array([dry_C, start_C, end_C]), curve.temperature_C[rows], curve.mass[rows])
+    dry, start, end = masses.tolist()
+    first = float(curve.mass[0])  # of the file, since moisture may leave in a hold before the main ramp
+    residue = float(curve.mass[-1]) if reading.to_C is None else end
+    return _Landmarks(dry_C, start_C, end_C, first, dry, start, end, residue)
+
+
+def _stages(curve: Curve, marks: _Landmarks, basis: Basis) -> tuple[Stage, ...]:
+    def pct(mass: float) -> float:
+        return 100 * mass / marks.whole(basis)
+
+    first_C, last_C = float(curve.temperature_C[0]), float(curve.temperature_C[-1])
+    moisture = Stage("moisture", first_C, marks.dry_C, pct(marks.first - marks.dry))
+    decomposition = Stage("decomposition", marks.start_C, marks.end_C, pct(marks.start - marks.end))
+    after = Stage("after the ramp", marks.end_C, last_C, pct(marks.end - marks.residue))
+    residue = Stage("residue", None, None, pct(marks.residue))
+
+    stages = []
+    if moisture.mass_pct >= _LEAST_LOSS_PCT and marks.dry_C <= HOTTEST_DRY_C:
+        stages.append(moisture)
+    stages.append(decomposition)
+    if abs(after.mass_pct) >= _LEAST_LOSS_PCT:
+        stages.append(after)
+    stages.append(residue)
+    return tuple(stages)
+
+
+def _falls_to_C(curve: Curve, rows: slice, marks: _Landmarks, share: float, basis: Basis) -> float | None:
+    """Where the mass first falls to a share of the whole. On the dry basis, the search starts where it is dry."""
+    first_row = 0
+    if basis == "dry":
+        first_dry_row = int(np.argmax(curve.temperature_C[rows] > marks.dry_C))
+        first_row = rows.start + max(first_dry_row - 1, 0)
+    searched = slice(first_row, rows.stop)
+    level = share * marks.whole(basis)
+    if level <= 0 or curve.mass[searched].min() > level:
+        return None
+    at_C = float(on_first_reaching(np.array([-level]), -curve.mass[searched], curve.temperature_C[searched])[0])
+    return at_C if at_C <= marks.end_C else None
+
+
+def _peak_and_onset_C(ramp: Ramp, peaks: Sequence[Peak], start_C: float) -> tuple[float | None, float | None]:
+    """Of the tallest peak of decomposition, which is above `start_C`; with none there, of the tallest of all."""
+    if not peaks:
+        return None, None
+    decomposing = [peak for peak in peaks if peak.temperature_C > start_C]
+    tallest = max(decomposing or peaks, key=lambda peak: peak.loss_pct_K)
+    baseline_C = start_C if decomposing else float(ramp.temperature_C[0])
+    return tallest.temperature_C, _onset_C(ramp, tallest, baseline_C)
 
 
 def _onset_C(ramp: Ramp, peak: Peak, baseline_C: float) -> float:
@@ -169,8 +236,8 @@ def _spread(group: Sequence[Analysis]) -> Replicates:
     figures = {name: [getattr(analysis, name) for analysis in group] for name in _COMPARED}
     defined = {name: values for name, values in figures.items() if None not in values}
     return Replicates(
-        tuple(analysis.file for analysis in group),
-        float(np.mean([analysis.heating_rate_K_min for analysis in group])),
-        {name: float(np.mean(values)) for name, values in defined.items()},
-        {name: float(np.std(values, ddof=1)) for name, values in defined.items()},
+        files=tuple(analysis.file for analysis in group),
+        heating_rate_K_min=float(np.mean([analysis.heating_rate_K_min for analysis in group])),
+        mean={name: float(np.mean(values)) for name, values in defined.items()},
+        sd={name: float(np.std(values, ddof=1)) for name, values in defined.items()},
     )

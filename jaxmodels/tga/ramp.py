@@ -2,24 +2,42 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from operator import attrgetter
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jaxmodels.errors import InputError
+from jaxmodels.physics import SECONDS
 from jaxmodels.tga.curve import Curve, Floats
 from jaxmodels.tga.settings import Basis
 
 T = TypeVar("T")
 
-USUAL_DRY_C = 120.0
-SAME_RATE = 1.05
-_LEAST_RISE_K = 5.0
+SAME_RATE = 1.05  # runs whose rates are within this ratio are replicates
+
+# Finding the main ramp
+_LEAST_RISE_K = 5.0  # less is a hold that wavers
 _COOLING_K = 50.0  # a burning sample overshoots and falls back by less
+_LEAST_SHARE_OF_WIDEST = 0.15  # a narrower stretch is not the main ramp, whatever it loses
+_MOST_BANDS = 400  # of temperature, in each of which the time spent is measured
+_STEADY_PACE = 1.6  # a band takes within this factor of the usual time
 _BREAK_K = 10.0  # a hold, or another rate, puts a ramp this far off its schedule
-_QUIET_PCT_K = 0.05
+_SELF_HEATING_K = 30  # far enough to see self-heating run ahead and then wait
+_FULL_VOTE_QUANTILE = 0.9  # of the bands' losses; the cap keeps a hold from outvoting the ramp
+_LEAST_VOTE = 1e-3  # so that a run which loses nothing has a rate too
+_SLOPE_SHARES = np.linspace(0.15, 0.9, 200)  # of the way up; at the ends the furnace is catching up or easing off
+
+# Finding the dry temperature
+USUAL_DRY_C = 120.0
+HOTTEST_DRY_C = 200  # what leaves above this is not moisture
+_LEAST_DRY_SPAN_K = 30  # of the ramp must lie above it
+_DRY_STEP_K = 5
+_QUIET_PCT_K = 0.05  # a slower loss is neither drying nor decomposition
+
+_NARROWEST_WINDOW_K = 1
+_LEAST_WHOLE = 1e-3  # of the largest reading; a smaller mass cannot be the whole sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +47,13 @@ class Ramp:
     temperature_C: Floats
     mass_pct: Floats
     rate_K_min: float
+
+
+class _Stretch(NamedTuple):
+    """Rows, both included."""
+
+    first: int
+    last: int
 
 
 def by_rate(runs: Sequence[T], rate: Callable[[T], float] = attrgetter("rate_K_min")) -> list[list[T]]:
@@ -43,17 +68,25 @@ def by_rate(runs: Sequence[T], rate: Callable[[T], float] = attrgetter("rate_K_m
 
 def main_ramp(curve: Curve) -> slice:
     """The rows of the stretch of steady heating that loses most mass; with no loss, of the widest."""
-    rises = {
-        (first, last): curve.temperature_C[last] - curve.temperature_C[first]
+
+    def rise_K(stretch: _Stretch) -> float:
+        return float(curve.temperature_C[stretch.last] - curve.temperature_C[stretch.first])
+
+    def loss(stretch: _Stretch) -> float:
+        return max(float(curve.mass[stretch.first] - curve.mass[stretch.last]), 0)
+
+    stretches = [
+        stretch
         for leg in _heating_legs(curve.temperature_C)
-        for first, last in _steady_stretches(curve, leg)
-        if curve.time_s[last] > curve.time_s[first]
-    }
-    if not rises or (widest := max(rises.values())) < _LEAST_RISE_K:
+        for stretch in _steady_stretches(curve, leg)
+        if curve.time_s[stretch.last] > curve.time_s[stretch.first]
+    ]
+    widest_K = max(map(rise_K, stretches), default=0)
+    if widest_K < _LEAST_RISE_K:
         raise InputError(f"{curve.file} has no heating ramp. Give a run that heats, or check --temperature-column.")
-    wide = [ends for ends, rise in rises.items() if rise >= 0.15 * widest]
-    first, last = max(wide, key=lambda ends: (max(curve.mass[ends[0]] - curve.mass[ends[1]], 0), rises[ends]))
-    return slice(first, last + 1)
+    wide = [stretch for stretch in stretches if rise_K(stretch) >= _LEAST_SHARE_OF_WIDEST * widest_K]
+    main = max(wide, key=lambda stretch: (loss(stretch), rise_K(stretch)))
+    return slice(main.first, main.last + 1)
 
 
 def _heating_legs(temperature_C: Floats) -> Iterator[slice]:
@@ -71,31 +104,45 @@ def _heating_legs(temperature_C: Floats) -> Iterator[slice]:
         yield slice(trough, peak + 1)
 
 
-def _steady_stretches(curve: Curve, leg: slice) -> Iterator[tuple[int, int]]:
-    """First and last rows between holds and changes of rate, found from the time spent on each degree or two."""
-    highest = np.maximum.accumulate(curve.temperature_C[leg])
-    levels, step_K = np.linspace(highest[0], highest[-1], min(int(np.ptp(highest)), 400) + 1, retstep=True)
-    dwell_s = np.diff(on_first_reaching(levels, highest, curve.time_s[leg]))
-    loss = np.abs(np.diff(on_first_reaching(levels, highest, curve.mass[leg])))
-    # The rate that counts is the one at which mass is lost; the cap keeps a hold from outvoting the ramp.
-    weights = np.minimum(loss / (np.quantile(loss, 0.9) or 1), 1) + 1e-3
-    usual_s = np.quantile(dwell_s, 0.5, weights=weights, method="inverted_cdf")
+def _steady_stretches(curve: Curve, leg: slice) -> Iterator[_Stretch]:
+    """The stretches between holds and changes of rate, found from the time spent on each degree or two."""
+    highest_C = np.maximum.accumulate(curve.temperature_C[leg])
+    bands = min(int(np.ptp(highest_C)), _MOST_BANDS)
+    edges_C, band_K = np.linspace(highest_C[0], highest_C[-1], bands + 1, retstep=True)
+    dwell_s = np.diff(on_first_reaching(edges_C, highest_C, curve.time_s[leg]))
+    loss = np.abs(np.diff(on_first_reaching(edges_C, highest_C, curve.mass[leg])))
+    usual_s = _usual_dwell_s(dwell_s, loss)
     if usual_s <= 0:
         return
-    pace = dwell_s / usual_s
-    steady = (pace > 0.625) & (pace < 1.6)
-    reach = int(30 / step_K)  # far enough to see self-heating run ahead and then wait
-    for start, stop in _runs(~steady):
-        behind_K = step_K * (pace[max(start - reach, 0) : stop + reach] - 1).sum()
-        own_K = step_K * (pace[start:stop] - 1).sum()
-        steady[start:stop] = start > 0 and stop < len(pace) and min(abs(behind_K), abs(own_K)) < _BREAK_K
-    for start, stop in _runs(steady):
-        first, last = np.searchsorted(highest, levels[start], "right") - 1, np.searchsorted(highest, levels[stop])
-        yield leg.start + int(first), leg.start + int(last)
+    for start, stop in _spans(_is_steady(dwell_s / usual_s, float(band_K))):
+        first = np.searchsorted(highest_C, edges_C[start], "right") - 1
+        last = np.searchsorted(highest_C, edges_C[stop])
+        yield _Stretch(leg.start + int(first), leg.start + int(last))
 
 
-def _runs(flags: np.typing.NDArray[np.bool_]) -> list[tuple[int, int]]:
-    return list(pairwise(np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()))[::2]
+def _usual_dwell_s(dwell_s: Floats, loss: Floats) -> float:
+    """A weighted median, since the rate that counts is the one at which mass is lost."""
+    full_vote = np.quantile(loss, _FULL_VOTE_QUANTILE) or 1
+    votes = np.minimum(loss / full_vote, 1) + _LEAST_VOTE
+    return float(np.quantile(dwell_s, 0.5, weights=votes, method="inverted_cdf"))
+
+
+def _is_steady(pace: Floats, band_K: float) -> NDArray[np.bool_]:
+    """Which bands keep to the schedule, given their times over the usual one. A lapse that costs little is forgiven."""
+    steady = (pace > 1 / _STEADY_PACE) & (pace < _STEADY_PACE)
+    reach = int(_SELF_HEATING_K / band_K)
+    for start, stop in _spans(~steady):
+        own_delay_K = band_K * (pace[start:stop] - 1).sum()
+        delay_around_K = band_K * (pace[max(start - reach, 0) : stop + reach] - 1).sum()
+        is_inside = start > 0 and stop < len(pace)
+        steady[start:stop] = is_inside and min(abs(delay_around_K), abs(own_delay_K)) < _BREAK_K
+    return steady
+
+
+def _spans(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The start and stop of each unbroken series of true flags."""
+    changes = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(changes[::2], changes[1::2], strict=True))
 
 
 def on_first_reaching(levels: Floats, rising: Floats, values: Floats) -> Floats:
@@ -108,37 +155,37 @@ def on_first_reaching(levels: Floats, rising: Floats, values: Floats) -> Floats:
     return values[before] + share * (values[after] - values[before])
 
 
-def heating_rate_K_min(curve: Curve) -> float:
-    """The slope of the main ramp, less the ends, where the furnace is catching up or easing off."""
-    return _slope_K_min(curve, main_ramp(curve))
-
-
-def _slope_K_min(curve: Curve, rows: slice) -> float:
-    time_s, temperature_C = curve.time_s[rows], curve.temperature_C[rows]
-    levels = temperature_C[0] + np.linspace(0.15, 0.9, 200) * (temperature_C[-1] - temperature_C[0])
-    return 60 / float(np.polyfit(levels, on_first_reaching(levels, temperature_C, time_s), 1)[0])
+def _slope_K_min(time_s: Floats, temperature_C: Floats) -> float:
+    levels_C = temperature_C[0] + _SLOPE_SHARES * (temperature_C[-1] - temperature_C[0])
+    seconds_per_K, _ = np.polyfit(levels_C, on_first_reaching(levels_C, temperature_C, time_s), 1)
+    return SECONDS["min"] / float(seconds_per_K)
 
 
 def dry_temperature_C(curves: Sequence[Curve]) -> float:
     """Where moisture has gone and decomposition has not begun: 120 °C, unless the curves say otherwise."""
-    ramps = [window(curve, None, None, "as-read") for curve in curves]
-    start = max(float(ramp.temperature_C[0]) for ramp in ramps)
-    end = min(float(ramp.temperature_C[-1]) for ramp in ramps)
-    if start >= USUAL_DRY_C or end < USUAL_DRY_C + 30:
-        return start
+    ramps = [window(curve, from_C=None, to_C=None, basis="as-read") for curve in curves]
+    start_C = max(float(ramp.temperature_C[0]) for ramp in ramps)
+    end_C = min(float(ramp.temperature_C[-1]) for ramp in ramps)
+    if start_C >= USUAL_DRY_C or end_C < USUAL_DRY_C + _LEAST_DRY_SPAN_K:
+        return start_C
+    hottest_C = min(end_C - _LEAST_DRY_SPAN_K, HOTTEST_DRY_C)
+
+    def either_side(at_C: float) -> tuple[float, float]:
+        return max(at_C - _DRY_STEP_K, start_C), at_C + _DRY_STEP_K
 
     def loss_pct_K(at_C: float) -> float:
-        ends = np.array([max(at_C - 5, start), at_C + 5])
-        masses = np.mean([on_first_reaching(ends, ramp.temperature_C, ramp.mass_pct) for ramp in ramps], axis=0)
-        return float((masses[0] - masses[1]) / (ends[1] - ends[0]))
+        ends_C = np.array(either_side(at_C))
+        masses = np.mean([on_first_reaching(ends_C, ramp.temperature_C, ramp.mass_pct) for ramp in ramps], axis=0)
+        return float((masses[0] - masses[1]) / (ends_C[1] - ends_C[0]))
 
     # Walk down the loss rate: to higher temperatures off the tail of drying, to lower ones off a decomposition.
     dry_C = USUAL_DRY_C
     while loss_pct_K(dry_C) > _QUIET_PCT_K:
-        nearby = [at_C for at_C in (dry_C, max(dry_C - 5, start), dry_C + 5) if at_C <= min(end - 30, 200)]
-        if (quietest := min(nearby, key=loss_pct_K)) == dry_C:
+        nearby = [at_C for at_C in (dry_C, *either_side(dry_C)) if at_C <= hottest_C]
+        quietest_C = min(nearby, key=loss_pct_K)
+        if quietest_C == dry_C:
             break
-        dry_C = quietest
+        dry_C = quietest_C
     return dry_C
 
 
@@ -148,25 +195,41 @@ def window(curve: Curve, from_C: float | None, to_C: float | None, basis: Basis)
     100% is the file's first reading, or on the dry basis the mass at `from_C` (without one, at the dry temperature).
     """
     rows = main_ramp(curve)
-    time_s, temperature_C, mass = curve.time_s[rows], curve.temperature_C[rows], curve.mass[rows]
-    start, end = temperature_C[0], temperature_C[-1]
-    ends = np.array([start if from_C is None else max(from_C, start), end if to_C is None else min(to_C, end)])
-    if ends[1] - ends[0] < 1:
-        raise InputError(f"{curve.file} heats from {start:.0f} to {end:.0f} °C. Put --from-C and --to-C in that range.")
-    whole = curve.mass[0]
-    if basis == "dry":
-        dry_C = dry_temperature_C([curve]) if from_C is None else from_C
-        whole = on_first_reaching(np.array([dry_C]), temperature_C, mass)[0]
-    if whole <= 1e-3 * np.abs(curve.mass).max():
-        remedy = "Lower --from-C." if basis == "dry" else "Give the sample's mass, not its change; see --mass-column."
-        raise InputError(f"{curve.file} has a mass of {whole:.3g} {curve.mass_unit} where it should be 100%. {remedy}")
-    first_s, last_s = on_first_reaching(ends, temperature_C, time_s)
+    time_s, temperature_C = curve.time_s[rows], curve.temperature_C[rows]
+    ends_C = _ends_C(curve.file, temperature_C, from_C, to_C)
+    whole = _whole_mass(curve, rows, from_C, basis)
+    first_s, last_s = on_first_reaching(ends_C, temperature_C, time_s)
     inside = (time_s > first_s) & (time_s < last_s)
 
     def cut(values: Floats) -> Floats:
-        first, last = on_first_reaching(ends, temperature_C, values)
+        first, last = on_first_reaching(ends_C, temperature_C, values)
         return np.concatenate([[first], values[inside], [last]])
 
     return Ramp(
-        curve.file, cut(time_s) - first_s, cut(temperature_C), cut(mass) / whole * 100, _slope_K_min(curve, rows)
+        file=curve.file,
+        time_s=cut(time_s) - first_s,
+        temperature_C=cut(temperature_C),
+        mass_pct=cut(curve.mass[rows]) / whole * 100,
+        rate_K_min=_slope_K_min(time_s, temperature_C),
     )
+
+
+def _ends_C(file: str, ramp_C: Floats, from_C: float | None, to_C: float | None) -> Floats:
+    start, end = ramp_C[0], ramp_C[-1]
+    lowest = start if from_C is None else max(from_C, start)
+    highest = end if to_C is None else min(to_C, end)
+    if highest - lowest < _NARROWEST_WINDOW_K:
+        raise InputError(f"{file} heats from {start:.0f} to {end:.0f} °C. Put --from-C and --to-C in that range.")
+    return np.array([lowest, highest])
+
+
+def _whole_mass(curve: Curve, rows: slice, from_C: float | None, basis: Basis) -> float:
+    """The mass that counts as 100%."""
+    whole = curve.mass[0]
+    if basis == "dry":
+        dry_C = dry_temperature_C([curve]) if from_C is None else from_C
+        whole = on_first_reaching(np.array([dry_C]), curve.temperature_C[rows], curve.mass[rows])[0]
+    if whole <= _LEAST_WHOLE * np.abs(curve.mass).max():
+        remedy = "Lower --from-C." if basis == "dry" else "Give the sample's mass, not its change; see --mass-column."
+        raise InputError(f"{curve.file} has a mass of {whole:.3g} {curve.mass_unit} where it should be 100%. {remedy}")
+    return float(whole)

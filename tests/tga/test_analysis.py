@@ -4,7 +4,7 @@ import pytest
 from jaxmodels.errors import InputError
 from jaxmodels.tga.analysis import analyse, dtg, replicates
 from jaxmodels.tga.curve import Curve
-from jaxmodels.tga.ramp import dry_temperature_C, heating_rate_K_min, main_ramp, window
+from jaxmodels.tga.ramp import dry_temperature_C, main_ramp, window
 from jaxmodels.tga.settings import Reading
 
 MOIST = ((8, 70, 5), (72, 350, 10))
@@ -57,7 +57,7 @@ def test_dry_basis_between_two_temperatures():
 def test_the_main_ramp(programme, ends, rate, noise):
     curve = run(programme=programme, noise=noise)
     assert curve.temperature_C[main_ramp(curve)][[0, -1]] == pytest.approx(ends, abs=4)
-    assert heating_rate_K_min(curve) == pytest.approx(rate, rel=0.01)
+    assert window(curve, None, None, "as-read").rate_K_min == pytest.approx(rate, rel=0.01)
 
 
 def test_noise_makes_no_peaks():

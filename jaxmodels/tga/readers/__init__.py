@@ -8,6 +8,7 @@ from jaxmodels.tga.curve import Curve
 from jaxmodels.tga.readers import mettler, netzsch, perkinelmer, plain, setaram, ta_trios, ta_universal
 from jaxmodels.tga.readers.blank import subtract_blank
 from jaxmodels.tga.readers.columns import to_curve
+from jaxmodels.tga.readers.export import Export
 from jaxmodels.tga.settings import Reading
 
 __all__ = ["read_curve"]
@@ -18,12 +19,19 @@ _AS_WRITTEN = Reading()
 
 def read_curve(path: Path, reading: Reading = _AS_WRITTEN) -> Curve:
     """The run in a vendor's export or a plain table, less the blank if `reading` names one."""
-    lines = _lines(path)
-    export = next(filter(None, (read(lines, path.name) for read in _VENDORS)), None) or plain.read(lines, path, reading)
-    curve = to_curve(export, path.name, reading)
+    curve = to_curve(_read_export(path, reading), path.name, reading)
     if reading.blank is None:
         return curve
-    return subtract_blank(curve, read_curve(reading.blank, reading.model_copy(update={"blank": None})))
+    blank = read_curve(reading.blank, reading.model_copy(update={"blank": None}))
+    return subtract_blank(curve, blank)
+
+
+def _read_export(path: Path, reading: Reading) -> Export:
+    lines = _lines(path)
+    for read in _VENDORS:
+        if export := read(lines, path.name):
+            return export
+    return plain.read(lines, path, reading)
 
 
 def _lines(path: Path) -> list[str]:
@@ -33,9 +41,13 @@ def _lines(path: Path) -> list[str]:
         return []
     if not is_workbook(data):
         return decode(data, path.name).split("\n")
-    book, lines = Workbook(data, path.name), []
-    is_trios = "Details" in book.names
+    book = Workbook(data, path.name)
+    is_trios = ta_trios.DETAILS_SHEET in book.names
+    lines = []
     for name in book.names:
-        if name != "Details":
-            lines += [ta_trios.STEP] * is_trios + ["\t".join(map(cell_text, row)) for row in book.rows(name)]
+        if name == ta_trios.DETAILS_SHEET:
+            continue
+        if is_trios:
+            lines.append(ta_trios.STEP)
+        lines += ["\t".join(map(cell_text, row)) for row in book.rows(name)]
     return lines

@@ -14,8 +14,17 @@ from jaxmodels.tga.curve import Floats
 _DATA_ROW = re.compile(r"[\s;,]*[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?(?:[\s;]|,|$)")
 _GAP = re.compile(r"-*|n/?a|#n/a|\*+", re.IGNORECASE)
 _NAME_AND_UNIT = re.compile(
-    r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\]|(?:/|,|_|\sin\s|\s)\s*([°º]?[CK]|s|sec|min|h|[mµu]?g|%))"
+    r"""
+    (?P<name>.+?) \s*
+    (?: \( (?P<in_parentheses>[^()]*) \)
+      | \[ (?P<in_brackets>[^\[\]]*) \]
+      | (?:/|,|_|\sin\s|\s) \s* (?P<bare>[°º]?[CK]|s|sec|min|h|[mµu]?g|%)
+    )
+    """,
+    re.VERBOSE,
 )
+_LONGEST_HEADING = 200  # that pattern is slow on a long line
+_QUOTED_CHARACTERS = 30
 
 
 class Channel(NamedTuple):
@@ -35,6 +44,7 @@ def damaged(place: str, fault: str) -> InputError:
 
 
 def find_line(lines: Sequence[str], pattern: str, start: int = 0) -> int | None:
+    """The first line from `start` on that begins with the pattern, in any case."""
     begins = re.compile(pattern, re.IGNORECASE).match
     return next((at for at in range(start, len(lines)) if begins(lines[at])), None)
 
@@ -54,26 +64,32 @@ def split(line: str, separator: str | None) -> list[str]:
 
 def name_and_unit(heading: str) -> tuple[str, str]:
     """Time (min), Time [min], Time/min and time_min all give a name and "min"."""
-    found = _NAME_AND_UNIT.fullmatch(heading) if len(heading) < 200 else None
-    return (found[1].rstrip("/ "), found[2] or found[3] or found[4] or "") if found else (heading, "")
+    found = _NAME_AND_UNIT.fullmatch(heading) if len(heading) < _LONGEST_HEADING else None
+    if found is None:
+        return heading, ""
+    unit = found["in_parentheses"] or found["in_brackets"] or found["bare"] or ""
+    return found["name"].rstrip("/ "), unit
 
 
 def read_channels(
     lines: Sequence[str], among: Iterable[int], headings: Sequence[tuple[str, str]], separator: str | None, source: str
 ) -> list[Channel]:
     """A channel for each name and unit in `headings`, from those of the lines `among` that start with a number."""
-    width, rows = len(headings), []
-    for at in among:
-        if is_data(lines[at]):
-            cells = split(lines[at], separator)
-            if any(cells[width:]):
-                raise damaged(source, f"line {at + 1} has {len(cells)} values under {width} column names")
-            if len(cells) < width and (separator is None or at == len(lines) - 1):
-                cells = []  # cut short, or with no telling which value is missing
-            rows.append([_number(cell, at + 1, source) for cell in cells[:width]] + [math.nan] * (width - len(cells)))
+    rows = [_row(lines, at, len(headings), separator, source) for at in among if is_data(lines[at])]
     if not rows:
         raise damaged(source, "it has a header but no rows of numbers")
-    return [Channel(*heading, values) for heading, values in zip(headings, np.array(rows).T, strict=True)]
+    return [Channel(name, unit, values) for (name, unit), values in zip(headings, np.array(rows).T, strict=True)]
+
+
+def _row(lines: Sequence[str], at: int, width: int, separator: str | None, source: str) -> list[float]:
+    cells = split(lines[at], separator)
+    if any(cells[width:]):
+        raise damaged(source, f"line {at + 1} has {len(cells)} values under {width} column names")
+    missing = width - len(cells)
+    # With spaces there is no telling which value is missing, and the last line may have been cut inside a number.
+    if missing > 0 and (separator is None or at == len(lines) - 1):
+        return [math.nan] * width
+    return [_number(cell, at + 1, source) for cell in cells[:width]] + [math.nan] * missing
 
 
 def _number(cell: str, line: int, source: str) -> float:
@@ -82,4 +98,4 @@ def _number(cell: str, line: int, source: str) -> float:
     except ValueError:
         if _GAP.fullmatch(cell):
             return math.nan
-        raise damaged(source, f"{cell[:30]!r} on line {line} is not a number") from None
+        raise damaged(source, f"{cell[:_QUOTED_CHARACTERS]!r} on line {line} is not a number") from None

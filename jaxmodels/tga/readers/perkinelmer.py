@@ -4,23 +4,39 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from jaxmodels.tga.readers.export import Export, find_line, read_channels, split
+from jaxmodels.tga.readers.export import Channel, Export, find_line, read_channels, split
 
 _UNITS = {"Time": "min", "Weight": "mg", "Temperature": "°C"}
+_HEADER = r"\tTime *\tUnsubtracted"
+_WORDS = r"\s*[^\W\d](?!ime\b|eight\b)"  # a line that starts with a letter, unless it repeats the names
+_STATED_ROWS = r"Total Points in Run:\s*(\d{1,9})"
 
 
 def read(lines: Sequence[str], source: str) -> Export | None:
-    at = find_line(lines[:-1], r"\tTime *\tUnsubtracted")
+    at = find_line(lines[:-1], _HEADER)
     if at is None:
         return None
-    halves = zip_longest(*(split(line.rstrip(), "\t") for line in lines[at : at + 2]), fillvalue="")
-    headings = [(f"{upper} {lower}".strip(), _UNITS.get(lower or upper, "")) for upper, lower in halves]
-    end = find_line(lines, r"\s*[^\W\d](?!ime\b|eight\b)", at + 2) or len(lines)  # the names may be repeated
-    channels = read_channels(lines, range(at + 2, end), headings, "\t", source)
-    notes, rows = [], len(channels[0].values)
-    stated = re.search(r"Total Points in Run:\s*(\d{1,9})", "\n".join(lines[:at]))
+    first = at + 2
+    end = find_line(lines, _WORDS, first) or len(lines)
+    channels = read_channels(lines, range(first, end), _headings(lines[at], lines[at + 1]), "\t", source)
+    return Export(channels, _notes("\n".join(lines[:at]), channels))
+
+
+def _headings(upper_line: str, lower_line: str) -> list[tuple[str, str]]:
+    uppers = split(upper_line.rstrip(), "\t")
+    lowers = split(lower_line.rstrip(), "\t")
+    return [
+        (f"{upper} {lower}".strip(), _UNITS.get(lower or upper, ""))
+        for upper, lower in zip_longest(uppers, lowers, fillvalue="")
+    ]
+
+
+def _notes(preamble: str, channels: Sequence[Channel]) -> tuple[str, ...]:
+    notes = []
+    rows = len(channels[0].values)
+    stated = re.search(_STATED_ROWS, preamble)
     if stated and int(stated[1]) != rows:
         notes.append(f"Its header promises {stated[1]} rows but it has {rows}; it may have been cut short.")
-    if any(name == "Baseline Weight" and values.any() for name, _, values in channels):
+    if any(channel.name == "Baseline Weight" and channel.values.any() for channel in channels):
         notes.append("Its baseline weight is not subtracted; --blank subtracts a run.")
-    return Export(channels, tuple(notes))
+    return tuple(notes)

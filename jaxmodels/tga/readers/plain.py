@@ -8,7 +8,8 @@ from jaxmodels.tables.reading import read_table
 from jaxmodels.tga.readers.export import Channel, Export, damaged, is_data, name_and_unit
 from jaxmodels.tga.settings import Reading
 
-_LOST_DECIMAL_MARK = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d{3}){2,}(?![\d.])")
+_LOST_DECIMAL_MARK = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d{3}){2,}(?![\d.])")  # such as 9.875.123
+_LABEL_SHARE = 0.5  # a column with more text than this holds labels
 
 
 def read(lines: Sequence[str], path: Path, reading: Reading) -> Export:
@@ -19,8 +20,11 @@ def read(lines: Sequence[str], path: Path, reading: Reading) -> Export:
     table = read_table(path, wanted=named, decimal=reading.decimal)
     channels = []
     for heading in map(str, table.frame):
-        if heading in table.non_numbers and table.non_numbers[heading].mean() > 0.5:
-            continue  # labels
-        name, unit = (heading, table.units[heading]) if heading in table.units else name_and_unit(heading)
+        if heading in table.non_numbers and table.non_numbers[heading].mean() > _LABEL_SHARE:
+            continue
+        if heading in table.units:
+            name, unit = heading, table.units[heading]
+        else:
+            name, unit = name_and_unit(heading)
         channels.append(Channel(name, unit, table.numbers(heading)))
     return Export(channels, tuple(note for note in table.notes if not note.startswith("Skipped units")))

@@ -5,9 +5,12 @@ from itertools import pairwise, zip_longest
 
 import numpy as np
 
+from jaxmodels.tga.curve import Floats
 from jaxmodels.tga.readers.export import Channel, Export, damaged, is_data, read_channels, separator_of, split
 
 STEP = "[step]"
+DETAILS_SHEET = "Details"  # the one sheet that is not a step
+_LINES_BEFORE_DATA = 3  # at least the marker, the names and the units
 
 
 def read(lines: Sequence[str], source: str) -> Export | None:
@@ -16,14 +19,21 @@ def read(lines: Sequence[str], source: str) -> Export | None:
         return None
     steps = []
     for start, end in pairwise([*starts, len(lines)]):
-        first = next((at for at in range(start + 3, end) if is_data(lines[at])), None)
+        first = next((at for at in range(start + _LINES_BEFORE_DATA, end) if is_data(lines[at])), None)
         if first is not None:
-            separator = separator_of(lines[first - 2]) or ","
-            names, units = (split(line.rstrip(), separator) for line in lines[first - 2 : first])
-            headings = list(zip_longest(names, units, fillvalue=""))
-            channels = read_channels(lines, range(first, end), headings, separator, source)
-            steps.append({(name, unit): values for name, unit, values in channels})
+            steps.append(_read_step(lines, range(first, end), source))
     if not steps:
         raise damaged(source, "its steps hold no rows of numbers")
     shared = [heading for heading in steps[0] if all(heading in step for step in steps)]
-    return Export([Channel(*heading, np.concatenate([step[heading] for step in steps])) for heading in shared])
+    return Export([Channel(name, unit, np.concatenate([step[name, unit] for step in steps])) for name, unit in shared])
+
+
+def _read_step(lines: Sequence[str], rows: range, source: str) -> dict[tuple[str, str], Floats]:
+    """The values of each name and unit, which are on the two lines above the rows."""
+    names_line, units_line = lines[rows.start - 2 : rows.start]
+    separator = separator_of(names_line) or ","
+    names = split(names_line.rstrip(), separator)
+    units = split(units_line.rstrip(), separator)
+    headings = list(zip_longest(names, units, fillvalue=""))
+    channels = read_channels(lines, rows, headings, separator, source)
+    return {(name, unit): values for name, unit, values in channels}
