@@ -15,8 +15,8 @@ from scipy.special import fdtri, jn_zeros
 
 from jaxmodels.arrays import NumpyOrJax, SameArray
 from jaxmodels.diffusion.spec import Geometry
+from jaxmodels.training.compiled import keep_compiled_programs
 from jaxmodels.training.curves import least_squares
-from jaxmodels.training.tiles import keep_compiled_programs
 
 SCANNED = np.linspace(-9.0, 16.0, 76)  # ln Fo
 STARTS = 3

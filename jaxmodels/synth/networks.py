@@ -10,7 +10,7 @@ import numpy as np
 import optax
 from flax.typing import VariableDict
 
-from jaxmodels.training.tiles import keep_compiled_programs
+from jaxmodels.training.compiled import keep_compiled_programs
 
 POOL_ROWS = 16_384  # a shorter table is repeated, and a longer one sampled
 BATCH_ROWS = 128

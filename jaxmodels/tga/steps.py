@@ -13,8 +13,8 @@ from jaxmodels.physics import GAS_CONSTANT, SECONDS, ZERO_C
 from jaxmodels.tga.isoconversion import USUAL_ENERGY, averaged, falling, temperature_at
 from jaxmodels.tga.ramp import Ramp, by_rate
 from jaxmodels.tga.reactions import Reactions, lost_pct
+from jaxmodels.training.compiled import keep_compiled_programs
 from jaxmodels.training.curves import least_squares
-from jaxmodels.training.tiles import keep_compiled_programs
 
 POINTS = 100  # of each curve
 ITERATIONS = 100

@@ -1,13 +1,12 @@
 """Run one vmapped program over many networks, in pieces that suit the device."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from threading import Lock
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -19,7 +18,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from threadpoolctl import threadpool_limits
 
 from jaxmodels.nets.wiring import round_up
-from jaxmodels.store.cache import programs_folder
+from jaxmodels.training.compiled import keep_compiled_programs
 from jaxmodels.training.problem import PyTree
 
 AXIS = "networks"
@@ -78,15 +77,6 @@ def is_tracing() -> bool:
     current = jax.extend.core.get_opaque_trace_state()
     with jax.core.eval_context():
         return bool(current != jax.extend.core.get_opaque_trace_state())
-
-
-@cache
-def keep_compiled_programs() -> None:
-    """Turn on JAX's persistent cache, in the folder that the user has chosen or else in their cache folder."""
-    if not jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
-        jax.config.update("jax_compilation_cache_dir", programs_folder())
-    if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 def run_batches(
