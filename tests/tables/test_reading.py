@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from jaxmodels.errors import InputError
 from jaxmodels.tables import delimited, grid
-from jaxmodels.tables.reading import read_table, read_text
+from jaxmodels.tables.files import read_text
+from jaxmodels.tables.reading import read_table
 
 CASES = Path(__file__).parents[1] / "cases"
 CLEAN = (CASES / "clean.csv").read_text()
@@ -224,6 +225,7 @@ def test_columns_by_name_and_as_labels(read):
         (" \n\n", "is empty"),
         (",,\n,,\n", "is empty"),
         (bytes(range(256)), "not a text file"),
+        (CLEAN.encode("utf-16-le"), "not a text file"),
         (HEADER, "header on line 1 but no data"),
         ("1,2,3\n4,5,6\n", "line 1: the data start here with no header"),
         (lines(*ROWS), "line 1: the data start here with no header"),
@@ -260,6 +262,45 @@ def test_limits(read, monkeypatch, limit, most):
 def test_short_text_in_any_encoding(tmp_path, text, encoding):
     (tmp_path / "short.txt").write_text(text, encoding=encoding)
     assert read_text(tmp_path / "short.txt") == text
+
+
+HEADERS = {
+    "cp1252": [
+        "T (°C),size (µm),sd ±",
+        "area m²,V (m³),rho g/cm³",
+        "Temp./°C,DSC/(µV/mg),c (µg/L)",
+        "Young’s modulus,E’,E’’",
+        "café,Prüfung,année",
+        "Größe,año,l’épaisseur",
+    ],
+    "cp1251": ["Температура °C,Время,Прочность", "t мин,m мг,y", "x,y,МАССА"],
+    "cp1253": ["Δείγμα,Μάζα,y"],
+    "cp932": ["温度(℃),時間,引張強さ", "x,y,強度", "サンプル,収率①,y"],
+}
+
+
+@pytest.mark.parametrize("rows", [2, 3000])
+@pytest.mark.parametrize(("code_page", "header"), [(page, header) for page in HEADERS for header in HEADERS[page]])
+def test_a_header_is_not_outweighed_by_its_rows(read, code_page, header, rows):
+    text = lines(f"clay,{header}", *(f"red kaolin,{row},{row / 8},{row % 7}" for row in range(rows)))
+    for encoding in (code_page, "utf-8", "utf-8-sig", "utf-16", "utf-32"):
+        assert list(read(text.encode(encoding)).frame) == ["clay", *header.split(",")]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"), [("utf-8", "5 µm"), ("cp1252", "grès"), ("cp1251", "бентонит"), ("cp932", "ベントナイト")]
+)
+def test_the_first_label_that_is_not_ascii_may_come_late(read, encoding, label):
+    text = "clay,y\n" + "kaolin,27.35\n" * 200_000 + f"{label},1\n"
+    assert read(text.encode(encoding)).frame["clay"].iloc[-1] == label
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932"])
+@pytest.mark.parametrize("shift", range(3))
+def test_a_long_file_of_wide_characters(tmp_path, encoding, shift):
+    text = " " * shift + "温度と時間と引張強さのサンプル\n" * 10_000
+    (tmp_path / "long.txt").write_text(text, encoding=encoding)
+    assert read_text(tmp_path / "long.txt") == text
 
 
 def test_reading_imports_no_learning_library():
