@@ -4,15 +4,27 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from jaxmodels.export.program import Instruction, Output, Program
+from jaxmodels.export.program import Operation, Output, Program
+from jaxmodels.model.steps import Blend, Dense, Exp, Median, Scale, Sum
 
 LEGEND = "Each x is an input, z a scaled input, h a neuron. sigmoid(t) = 1 / (1 + exp(-t)); relu(t) = max(t, 0)."
 
 
+class Weight(NamedTuple):
+    sink: str
+    source: str
+    value: float
+
+
 class Equation(NamedTuple):
     target: str
-    lines: list[str]
-    weights: list[tuple[str, str, float]]  # to, from, weight
+    inputs: list[str]  # lines that say which column each x is
+    formulas: list[str]
+    weights: list[Weight]
+
+    @property
+    def lines(self) -> list[str]:
+        return self.inputs + self.formulas
 
 
 def equations(program: Program) -> list[Equation]:
@@ -21,42 +33,67 @@ def equations(program: Program) -> list[Equation]:
 
 
 def _is_network(output: Output) -> bool:
-    plain = all(each.op in ("scale", "dense", "exponential", "middle") for each in output.instructions)
-    return plain and all(step.op not in ("sum", "blend") for step in output.predictor.chain)
+    if any(isinstance(step, Sum | Blend) for step in output.predictor.chain):
+        return False
+    return all(isinstance(each.step, Scale | Dense | Exp | Median) for each in output.instructions)
 
 
 def _equation(program: Program, output: Output) -> Equation:
-    read = sorted({slot for each in output.instructions for slot in each.reads if slot < len(program.terms)})
-    names = {slot: f"x{slot + 1}" for slot in read}
-    lines, weights = [f"{names[slot]} = {program.terms[slot]!r}" for slot in read], []
-    scaled, neurons = count(1), count(1)
+    coded = sorted({slot for each in output.instructions for slot in each.reads if slot < len(program.terms)})
+    names = {slot: f"x{slot + 1}" for slot in coded} | _names_of_results(output)
+    inputs = [f"{names[slot]} = {program.terms[slot]!r}" for slot in coded]
+    formulas: list[str] = []
+    weights: list[Weight] = []
     for each in output.instructions:
-        x = [names[slot] for slot in each.reads]
-        for slot, formula in zip(each.writes, _formulas(each, x), strict=True):
-            names[slot] = f"z{next(scaled)}" if each.op == "scale" else f"h{next(neurons)}"
-            if slot == output.slots[0]:
+        sources = [names[slot] for slot in each.reads]
+        sinks = [names[slot] for slot in each.writes]
+        for sink, formula in zip(sinks, _formulas(each.step, sources), strict=True):
+            formulas.append(f"{sink} = {formula}")
+        if isinstance(each.step, Dense):
+            weights += _weights(each.step, sources, sinks)
+    return Equation(output.target.name, inputs, formulas, weights)
+
+
+def _names_of_results(output: Output) -> dict[int, str]:
+    scaled, neurons = count(1), count(1)
+    names = {}
+    for each in output.instructions:
+        for slot in each.writes:
+            if slot == output.slots.predicted:
                 names[slot] = "y"
-            lines.append(f"{names[slot]} = {formula}")
-        if each.op == "dense":
-            for slot, row, bias in zip(each.writes, *(array.tolist() for array in each.arrays.values()), strict=True):
-                weights += [(names[slot], *pair) for pair in zip(["bias", *x], [bias, *row], strict=True) if pair[1]]
-    return Equation(output.target.name, lines, weights)
+            elif isinstance(each.step, Scale):
+                names[slot] = f"z{next(scaled)}"
+            else:
+                names[slot] = f"h{next(neurons)}"
+    return names
 
 
-def _formulas(each: Instruction, x: list[str]) -> Iterator[str]:
-    if each.op == "scale":
-        for name, _, knee, centre, spread in zip(x, *each.arrays.values(), strict=True):
-            value = f"asinh({name} / {knee:.10g})" if knee > 0 else name
-            yield f"({value} {_signed(-centre)}) / {spread:.10g}"
-    elif each.op == "dense":
-        for row, bias in zip(*each.arrays.values(), strict=True):
-            total = " ".join([f"{bias:.10g}", *(f"{_signed(w)}*{name}" for w, name in zip(row, x, strict=True) if w)])
-            yield total if each.transfer == "linear" else f"{each.transfer}({total})"
-    elif each.op == "exponential":
-        yield from (f"exp(min({name}, {each.arrays['ceiling'][0]:.10g}))" for name in x)
-    else:
-        yield f"median({', '.join(x)})"
+def _formulas(step: Operation, sources: list[str]) -> Iterator[str]:
+    match step:
+        case Scale():
+            for name, knee, centre, spread in zip(sources, step.knee, step.centre, step.spread, strict=True):
+                value = f"asinh({name} / {knee:.10g})" if knee > 0 else name
+                yield f"({value} {_signed(-centre)}) / {spread:.10g}"
+        case Dense():
+            for row, bias in zip(step.weights, step.bias, strict=True):
+                terms = [f"{_signed(weight)}*{name}" for weight, name in zip(row, sources, strict=True) if weight]
+                total = " ".join([f"{bias:.10g}", *terms])
+                yield total if step.transfer == "linear" else f"{step.transfer}({total})"
+        case Exp():
+            for name in sources:
+                yield f"exp(min({name}, {step.ceiling:.10g}))"
+        case Median():
+            yield f"median({', '.join(sources)})"
+
+
+def _weights(layer: Dense, sources: list[str], sinks: list[str]) -> Iterator[Weight]:
+    """Those that are not 0."""
+    for sink, row, bias in zip(sinks, layer.weights.tolist(), layer.bias.tolist(), strict=True):
+        for source, value in zip(["bias", *sources], [bias, *row], strict=True):
+            if value:
+                yield Weight(sink, source, value)
 
 
 def _signed(number: float) -> str:
-    return f"{'-' if number < 0 else '+'} {abs(number):.10g}"
+    sign = "-" if number < 0 else "+"
+    return f"{sign} {abs(number):.10g}"

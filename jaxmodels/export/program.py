@@ -1,10 +1,12 @@
 """A model lowered to a straight list of instructions, which is all that an exporter has to translate.
 
 There is one row of numbered slots. The coded inputs fill the first; each instruction reads some and appends more.
-Choosing columns, carrying inputs on, blends and intervals all come down to which slots are read.
+Choosing columns, carrying inputs on, sums, blends and intervals all come down to which slots are read.
+
+A new kind of step needs a case in `_lower_step`. If it is not made of the others, it also joins `Operation`, and then
+needs a case in `source.arguments`, `to_excel` and `to_onnx`, and a function in each template.
 """
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, assert_never
 
@@ -12,28 +14,55 @@ import numpy as np
 
 from jaxmodels.model.fitted import Interval, Model, Predictor, Target
 from jaxmodels.model.inputs import Input
-from jaxmodels.model.steps import Blend, Chain, Dense, Exp, Kernel, Median, Products, Scale, Sum, Trees
+from jaxmodels.model.steps import Blend, Chain, Dense, Exp, Kernel, Median, Products, Scale, Step, Sum, Trees
 
-Op = Literal["scale", "dense", "products", "trees", "kernel", "exponential", "middle", "ratio"]
-Compute = Callable[[np.ndarray], np.ndarray]
 HUGE = 1e300  # stands for infinity, which not every language can spell
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """From a prediction and a factor to the ends of an interval, as `Interval.around` does."""
+
+    op: Literal["ratio"] = "ratio"
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        predicted, factor = x[:, :1], x[:, 1:]
+        return np.asarray(predicted * factor ** [-1, 1])
+
+
+Operation = Scale | Dense | Products | Trees | Kernel | Exp | Median | Ratio
 
 
 @dataclass(frozen=True, eq=False)
 class Instruction:
-    op: Op
+    """A step, applied to the slots that it reads. It writes only the columns that it makes.
+
+    So a `Scale` takes all its columns, a `Dense` carries none, a `Kernel` has lengths of 1, and a `Median` reads its
+    members' results.
+    """
+
+    step: Operation
     reads: list[int]
     writes: range
-    arrays: dict[str, np.ndarray]  # in the order that the templates' functions take them
-    compute: Compute  # the same in NumPy; the results are its last columns
-    transfer: str = ""
+
+    def compute(self, values: np.ndarray) -> np.ndarray:
+        """What it writes, given one value for each slot that it reads."""
+        if isinstance(self.step, Median):
+            return np.asarray(np.median(values, keepdims=True))
+        return self.step(values[None])[0, -len(self.writes) :]
+
+
+class ResultSlots(NamedTuple):
+    predicted: int
+    lo: int
+    hi: int
 
 
 class Output(NamedTuple):
     target: Target
     predictor: Predictor
     instructions: list[Instruction]  # those that make the prediction, without its interval
-    slots: list[int]  # the prediction and the ends of its interval
+    slots: ResultSlots
 
 
 class Program:
@@ -44,11 +73,10 @@ class Program:
         self.instructions: list[Instruction] = []
         self.outputs: list[Output] = []
 
-    def add(
-        self, op: Op, reads: list[int], width: int, compute: Compute, transfer: str = "", **arrays: np.ndarray
-    ) -> list[int]:
+    def add(self, step: Operation, reads: list[int], width: int) -> list[int]:
+        """Append an instruction, and give the slots that it writes."""
         writes = range(self.size, self.size + width)
-        self.instructions.append(Instruction(op, reads, writes, arrays, compute, transfer))
+        self.instructions.append(Instruction(step, reads, writes))
         self.size += width
         return list(writes)
 
@@ -57,106 +85,82 @@ def lower(model: Model, single: bool) -> Program:
     program = Program(model.inputs)
     coded = list(range(program.size))
     for target in model.targets:
-        predictor, first = target.predictor(single), len(program.instructions)
-        predicted = _chain(program, predictor.chain, coded)[:1]
-        own = program.instructions[first:]
-        ends = _interval(program, predictor.interval, predicted, coded)
-        program.outputs.append(Output(target, predictor, own, predicted + ends))
+        predictor = target.predictor(single)
+        first = len(program.instructions)
+        predicted = _lower_chain(program, predictor.chain, coded)[0]
+        instructions = program.instructions[first:]
+        lo, hi = _lower_interval(program, predictor.interval, predicted, coded)
+        program.outputs.append(Output(target, predictor, instructions, ResultSlots(predicted, lo, hi)))
     return program
 
 
-def _chain(program: Program, chain: Chain, x: list[int]) -> list[int]:
+def _lower_chain(program: Program, chain: Chain, slots: list[int]) -> list[int]:
     for step in chain:
-        match step:
-            case Scale():
-                x = _scale(program, [x[i] for i in step.columns], step.fill, step.knee, step.centre, step.spread)
-            case Dense():
-                made = program.add(
-                    "dense", x, len(step.bias), step, step.transfer, weights=step.weights, bias=step.bias
-                )
-                x = x + made if step.carry else made
-            case Products() if len(step.left):
-                left, right = step.left.astype(int), step.right.astype(int)
-                x = x + program.add("products", x, len(left), step, left=left, right=right)
-            case Products():
-                pass
-            case Trees():
-                x = program.add("trees", x, 1, step, "", **_pack(step))
-            case Kernel():
-                zeros = np.zeros(len(x))
-                x, plain = (
-                    _scale(program, x, zeros, zeros, zeros, zeros + step.lengths),
-                    replace(step, lengths=zeros + 1),
-                )
-                x = program.add("kernel", x, 1, plain, points=step.points, weights=step.weights)
-            case Exp():
-                x = program.add("exponential", x, len(x), step, ceiling=np.array([min(step.ceiling, HUGE)]))
-            case Sum():
-                adding = Dense(np.ones((1, len(step.members))), np.zeros(1))
-                x = _chain(program, (adding,), _members(program, step, x))
-            case Blend():
-                x = _chain(program, (Dense(step.weights[None], np.zeros(1)),), _members(program, step, x))
-            case Median():
-                x = program.add("middle", _members(program, step, x), 1, lambda v: np.median(v, axis=1, keepdims=True))
-            case _:
-                assert_never(step)
-    return x
+        slots = _lower_step(program, step, slots)
+    return slots
 
 
-def _members(program: Program, step: Sum | Blend | Median, x: list[int]) -> list[int]:
-    return [_chain(program, member, x)[0] for member in step.members]
+def _lower_step(program: Program, step: Step, slots: list[int]) -> list[int]:
+    """From the slots that hold a step's input to those that hold its output."""
+    match step:
+        case Scale():
+            chosen = [slots[column] for column in step.columns]
+            plain = replace(step, columns=np.arange(len(chosen)), spread=np.minimum(step.spread, HUGE))
+            return program.add(plain, chosen, width=len(chosen))
+        case Dense():
+            made = program.add(replace(step, carry=False), slots, width=len(step.bias))
+            return slots + made if step.carry else made
+        case Products():
+            if not len(step.left):
+                return slots
+            return slots + program.add(step, slots, width=len(step.left))
+        case Trees():
+            return program.add(step, slots, width=1)
+        case Kernel():
+            zeros = np.zeros(len(slots))
+            dividing = Scale(np.arange(len(slots)), fill=zeros, knee=zeros, centre=zeros, spread=zeros + step.lengths)
+            divided = _lower_step(program, dividing, slots)
+            return program.add(replace(step, lengths=np.ones(len(slots))), divided, width=1)
+        case Exp():
+            return program.add(Exp(min(step.ceiling, HUGE)), slots, width=len(slots))
+        case Sum():
+            adding = Dense(np.ones((1, len(step.members))), bias=np.zeros(1))
+            return program.add(adding, _lower_members(program, step, slots), width=1)
+        case Blend():
+            weighing = Dense(step.weights[None], bias=np.zeros(1))
+            return program.add(weighing, _lower_members(program, step, slots), width=1)
+        case Median():
+            return program.add(step, _lower_members(program, step, slots), width=1)
+        case _:
+            assert_never(step)
 
 
-def _scale(
-    program: Program, x: list[int], fill: np.ndarray, knee: np.ndarray, centre: np.ndarray, spread: np.ndarray
-) -> list[int]:
-    step = Scale(np.arange(len(x)), fill, knee, centre, np.minimum(spread, HUGE))
-    return program.add("scale", x, len(x), step, fill=fill, knee=knee, centre=centre, spread=step.spread)
+def _lower_members(program: Program, step: Sum | Blend | Median, slots: list[int]) -> list[int]:
+    return [_lower_chain(program, member, slots)[0] for member in step.members]
 
 
-def _interval(program: Program, interval: Interval, predicted: list[int], coded: list[int]) -> list[int]:
+def _lower_interval(program: Program, interval: Interval, predicted: int, coded: list[int]) -> list[int]:
     if interval.ratio:
-        reads = predicted + _chain(program, interval.ratio, coded)[:1]
-        return program.add("ratio", reads, 2, lambda v: v[:, :1] * v[:, 1:] ** [-1, 1])
-    # A ramp between two knots is the difference of two rectifiers, and a floor is one more.
-    (start, end), (first, last) = interval.knots, interval.half_widths
+        factor = _lower_chain(program, interval.ratio, coded)[0]
+        return program.add(Ratio(), [predicted, factor], width=2)
+    ends = _lower_chain(program, _ramp(interval), [predicted])
+    if interval.floor is None:
+        return ends
+    return _lower_chain(program, _floor(interval.floor), ends)
+
+
+def _ramp(interval: Interval) -> Chain:
+    """From a prediction to its interval's ends. A ramp between two knots is the difference of two rectifiers."""
+    start, end = interval.knots
+    first, last = interval.half_widths
     slope = (last - first) / (end - start) if end > start else 0.0
-    chain: Chain = (
-        Dense(np.ones((2, 1)), -np.array([start, end], float), "relu", carry=True),
-        Dense(np.array([[1, -slope, slope], [1, slope, -slope]]), np.array([-first, first], float)),
-    )
-    if interval.floor is not None:
-        chain += (
-            Dense(np.array([[-1.0, 0]]), np.array([interval.floor], float), "relu", carry=True),
-            Dense(np.array([[1.0, 0, 1], [0, 1, 0]]), np.zeros(2)),
-        )
-    return _chain(program, chain, predicted)
+    past_knots = Dense(np.ones((2, 1)), bias=-np.array([start, end], float), transfer="relu", carry=True)
+    ends = Dense(np.array([[1, -slope, slope], [1, slope, -slope]]), bias=np.array([-first, first], float))
+    return past_knots, ends
 
 
-def _pack(trees: Trees) -> dict[str, np.ndarray]:
-    """Nodes level by level, so that the roots come first, siblings are neighbours and three columns hold it all.
-
-    A split goes to `child`, or to `child` + 1 if x[feature] > `number`. A leaf has feature -1; `number` is its value.
-    """
-    levels = [trees.roots]
-    while len(splits := levels[-1][trees.left[levels[-1]] != levels[-1]]):
-        levels.append(np.column_stack([trees.left[splits], trees.right[splits]]).ravel())
-    order = np.concatenate(levels)
-    is_split = trees.left[order] != order
-    return {
-        "roots": np.arange(len(trees.roots)),
-        "feature": np.where(is_split, trees.feature[order].astype(int), -1),
-        "number": np.where(is_split, trees.threshold[order], trees.value[order]).astype(float),
-        "child": np.where(is_split, len(trees.roots) + 2 * (is_split.cumsum() - 1), 0),
-    }
-
-
-def descend(trees: Instruction, x: np.ndarray | None = None) -> Iterator[np.ndarray]:
-    """For each depth, the node that row `x` is at in each tree. Any row takes as many turns as the deepest leaf."""
-    nodes, feature, number, child = trees.arrays.values()
-    x, level = np.zeros(len(trees.reads)) if x is None else x, nodes
-    yield nodes
-    while len(level := child[level[feature[level] >= 0]]):
-        level = np.concatenate([level, level + 1])
-        nodes = np.where(feature[nodes] < 0, nodes, child[nodes] + (x[feature[nodes]] > number[nodes]))
-        yield nodes
+def _floor(floor: float) -> Chain:
+    """From (lo, hi) to (lo + relu(floor - lo), hi)."""
+    shortfall = Dense(np.array([[-1.0, 0]]), bias=np.array([floor], float), transfer="relu", carry=True)
+    raised = Dense(np.array([[1.0, 0, 1], [0, 1, 0]]), bias=np.zeros(2))
+    return shortfall, raised

@@ -2,18 +2,23 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple, assert_never
 
 import jinja2
 import numpy as np
 
-from jaxmodels.export.equation import LEGEND, equations
-from jaxmodels.export.program import Program
+from jaxmodels.export.equation import LEGEND, Equation, equations
+from jaxmodels.export.packed_trees import PackedTrees
+from jaxmodels.export.program import Operation, Program, Ratio
 from jaxmodels.model.inputs import Category
+from jaxmodels.model.steps import Dense, Exp, Kernel, Median, Products, Scale, Trees
 from jaxmodels.names import loose
 
 SPACES = " \t\r\n\N{NO-BREAK SPACE}"
 LONG = 2_000  # numbers in an array, beyond which an interpreter reads them faster from text than from code
+# Numbers on a line: as many as fit on a screen, except in long arrays, which nobody reads.
+FLOATS_PER_LINE, INTEGERS_PER_LINE, PER_LONG_LINE = 5, 20, 100
+COMMENT_WIDTH = 116  # 120, less the mark that starts a comment
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("jaxmodels.export"),
     undefined=jinja2.StrictUndefined,
@@ -23,26 +28,78 @@ TEMPLATES = jinja2.Environment(
 )
 
 
-def render(template: str, program: Program, **context: Any) -> str:
-    used = {name for each in program.instructions for name in (each.op, each.transfer)}
-    return TEMPLATES.get_template(template).render(program=program, used=used, about=about(program), **context)
+class Argument(NamedTuple):
+    """An array that a step's function takes."""
+
+    name: str
+    values: np.ndarray
+    is_index: bool = False
+
+
+def arguments(step: Operation) -> list[Argument]:
+    """The arrays that every template's function for this step takes, in turn."""
+    match step:
+        case Scale():
+            return [
+                Argument("fill", step.fill),
+                Argument("knee", step.knee),
+                Argument("centre", step.centre),
+                Argument("spread", step.spread),
+            ]
+        case Dense():
+            return [Argument("weights", step.weights), Argument("bias", step.bias)]
+        case Products():
+            return [Argument("left", step.left, is_index=True), Argument("right", step.right, is_index=True)]
+        case Trees():
+            packed = PackedTrees.of(step)
+            return [
+                Argument("roots", packed.roots, is_index=True),
+                Argument("feature", packed.feature, is_index=True),
+                Argument("number", packed.number),
+                Argument("child", packed.child, is_index=True),
+            ]
+        case Kernel():
+            return [Argument("points", step.points), Argument("weights", step.weights)]
+        case Exp():
+            return [Argument("ceiling", np.array([step.ceiling]))]
+        case Median() | Ratio():
+            return []
+        case _:
+            assert_never(step)
+
+
+def render(template: str, program: Program, **context: object) -> str:
+    steps = [each.step for each in program.instructions]
+    operations = {step.op for step in steps}
+    transfers = {step.transfer for step in steps if isinstance(step, Dense)}
+    return TEMPLATES.get_template(template).render(
+        program=program, arguments=arguments, used=operations | transfers, about=about(program), **context
+    )
 
 
 def lines_of(array: np.ndarray, separator: str = ", ") -> list[str]:
     """The numbers of an array, row after row, with every digit kept."""
+    if array.size > LONG:
+        per_line = PER_LONG_LINE
+    elif array.dtype.kind == "f":
+        per_line = FLOATS_PER_LINE
+    else:
+        per_line = INTEGERS_PER_LINE
     spelled = list(map(repr, array.ravel().tolist()))
-    each = 100 if array.size > LONG else 5 if array.dtype.kind == "f" else 20
-    return [separator.join(spelled[start : start + each]) for start in range(0, len(spelled), each)]
+    return [separator.join(spelled[start : start + per_line]) for start in range(0, len(spelled), per_line)]
 
 
 class Folding:
     """`names.loose` as a table of replacements, for languages that know too little Unicode to do it themselves."""
 
     def __init__(self, program: Program) -> None:
-        text = "".join(level for column in program.inputs if isinstance(column, Category) for level in column.levels)
-        letters = set(text + loose(text)) - {"'"}
-        variants = set(SPACES).union(letters, *map(str.upper, letters), *map(str.lower, letters))
-        self.pairs = {letter: loose(letter) for letter in sorted(variants) if loose(letter) != letter and letters}
+        categories = [column for column in program.inputs if isinstance(column, Category)]
+        text = "".join(level for column in categories for level in column.levels)
+        letters = set(text + loose(text)) - {"'"}  # `loose` drops an apostrophe only at the start of a label
+        variants = set(SPACES) if letters else set()
+        for letter in letters:
+            variants.update(letter + letter.upper() + letter.lower())
+        self.pairs = {letter: loose(letter) for letter in sorted(variants) if loose(letter) != letter}
 
     def __call__(self, label: str) -> str:
         return label.translate(str.maketrans(self.pairs)).removeprefix("'")
@@ -52,18 +109,29 @@ def about(program: Program) -> Iterator[str]:
     """Lines for a comment. Users' text is always quoted by `repr`, so it cannot end a line or continue one."""
     yield "Inputs. A gap or an unknown label counts as the average; case and spaces in labels do not matter."
     for place, column in enumerate(program.inputs, 1):
-        detail = f"one of {list(column.levels)!r}" if isinstance(column, Category) else _unit(column.unit)
-        yield f"  {place}. {column.name!r} {detail}".rstrip()
+        detail = f" one of {list(column.levels)!r}" if isinstance(column, Category) else _unit(column.unit)
+        yield f"  {place}. {column.name!r}{detail}"
     yield "Targets. Predictions and their 90% intervals hold only within the range of the training data."
-    for place, (target, predictor, *_) in enumerate(program.outputs, 1):
-        yield f"  {place}. {target.name!r} {_unit(target.unit)}".rstrip() + f": {predictor.description!r}"
+    for place, output in enumerate(program.outputs, 1):
+        yield f"  {place}. {output.target.name!r}{_unit(output.target.unit)}: {output.predictor.description!r}"
     for equation in equations(program):
-        yield from ("", f"Equation for y = {equation.target!r}", LEGEND)
-        for line in equation.lines:
-            yield from [f"  {line}"] if line[0] == "x" else textwrap.wrap(f"  {line}", 116, subsequent_indent=" " * 8)
-        yield from ("", "Weights", f"  {'to':6}{'from':6}weight")
-        yield from (f"  {sink:6}{source:6}{weight!r}" for sink, source, weight in equation.weights)
+        yield from _about_equation(equation)
+
+
+def _about_equation(equation: Equation) -> Iterator[str]:
+    yield ""
+    yield f"Equation for y = {equation.target!r}"
+    yield LEGEND
+    for line in equation.inputs:  # never wrapped, since they quote users' text
+        yield f"  {line}"
+    for line in equation.formulas:
+        yield from textwrap.wrap(f"  {line}", COMMENT_WIDTH, subsequent_indent=" " * 8)
+    yield ""
+    yield "Weights"
+    yield f"  {'to':6}{'from':6}weight"
+    for weight in equation.weights:
+        yield f"  {weight.sink:6}{weight.source:6}{weight.value!r}"
 
 
 def _unit(unit: str) -> str:
-    return f"in {unit!r}" if unit else ""
+    return f" in {unit!r}" if unit else ""

@@ -4,230 +4,287 @@
 """
 
 import io
-from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, assert_never
+from typing import NamedTuple, assert_never
 
 import numpy as np
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
-from jaxmodels.errors import InputError
-from jaxmodels.export.equation import LEGEND, equations
-from jaxmodels.export.program import Instruction, Program, descend
+from jaxmodels.export.equation import LEGEND, Equation, equations
+from jaxmodels.export.packed_trees import LEAF, PackedTrees
+from jaxmodels.export.program import Instruction, Program, Ratio
+from jaxmodels.export.sheets import Cell, Formula, Sheet
 from jaxmodels.export.source import SPACES
-from jaxmodels.model.inputs import Category, code
-from jaxmodels.model.steps import matern
+from jaxmodels.model.inputs import Category, Number, code
+from jaxmodels.model.steps import Dense, Exp, Kernel, Median, Products, Scale, Trees, matern
 
-MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
 TRANSFERS = {"linear": "{}", "tanh": "TANH({})", "sigmoid": "0.5+0.5*TANH(({})/2)", "relu": "MAX({},0)"}
-STYLES: dict[str, dict[str, Any]] = {
-    "heading": {"bold": True, "bottom": 1},
-    "number": {"bg_color": "#FFF2CC", "border": 4},
-    "category": {"bg_color": "#FFF2CC", "border": 4, "num_format": "@", "align": "right"},
-    "plain": {},
-}
 ADVICE = "Type in the yellow cells. An empty cell or an unknown label counts as the average."
+COLUMN_C, COLUMN_D = 2, 3  # as XlsxWriter counts them
+FIRST_NODE_ROW = 2  # under the heading
+MOST_DECAY = 600  # LibreOffice may call EXP's underflow an error
 
 
-class _Formula(NamedTuple):
-    text: str
-    cached: float | str  # what it comes to, for programs that show a workbook without calculating it
+class _Read(NamedTuple):
+    """The slots that an instruction reads."""
+
+    cells: list[str]
+    values: np.ndarray
 
 
-class _Sheet:
-    """Rows are added in order, so that a large workbook need not be held in memory."""
-
-    def __init__(self, book: Any, name: str, widths: Sequence[int] = ()) -> None:
-        self.book, self.sheet, self.next = book, book.add_worksheet(name), 1
-        self.styles = {style: book.add_format(settings) for style, settings in STYLES.items()}
-        for column, width in enumerate(widths):
-            self.sheet.set_column(column, column, width)
-
-    def add(self, *cells: Any, styles: Sequence[str] = ()) -> int:
-        """Write the next row and give its number. Text is never read as a formula, a number or a link."""
-        if self.next > MOST_ROWS or len(cells) > MOST_COLUMNS:
-            raise InputError("This model is too large for a sheet in Excel. Add --single, or export to another format.")
-        for column, cell in enumerate(cells):
-            place, style = (self.next - 1, column), self.styles[styles[column]] if column < len(styles) else None
-            if isinstance(cell, _Formula):
-                self.sheet.write_formula(*place, "=" + cell.text, style, cell.cached)
-            elif isinstance(cell, str) and cell.startswith("<r>"):  # which XlsxWriter would take for its own XML
-                self.sheet.write_rich_string(*place, cell[0], self.styles["plain"], cell[1:], *filter(None, [style]))
-            elif isinstance(cell, str):
-                self.sheet.write_string(*place, cell, style)
-            elif cell is not None:
-                self.sheet.write_number(*place, cell, style)
-        self.next += 1
-        return self.next - 1
-
-    def heading(self, *titles: str) -> None:
-        self.next += self.next > 1
-        self.add(*titles, styles=["heading"] * len(titles))
-
-
-class _Steps(_Sheet):
-    def __init__(self, book: Any, coded: np.ndarray) -> None:
-        super().__init__(book, "Steps", (24, 14))
+class _Steps(Sheet):
+    def __init__(self, book: xlsxwriter.Workbook, coded: np.ndarray) -> None:
+        super().__init__(book, "Steps", widths=(24, 14))
         self.values: list[float] = coded.tolist()  # of each slot, for the inputs that the workbook opens with
-        self.cells: list[str] = []
+        self.cells: list[str] = []  # of each slot that has been filled
 
-    def result(self, label: str, formula: str, *beside: Any) -> None:
+    def result(self, label: str, formula: str, *beside: Cell) -> None:
         """Fill the next slot."""
-        self.cells.append(f"B{self.add(label, _Formula(formula, self.values[len(self.cells)]), *beside)}")
+        slot = len(self.cells)
+        row = self.add(label, Formula(formula, self.values[slot]), *beside)
+        self.cells.append(f"B{row}")
+
+    def link(self, slot: int) -> Formula:
+        """A slot's value, for another sheet."""
+        return Formula(f"Steps!{self.cells[slot]}", self.values[slot])
 
     def category(self, column: Category, typed: str) -> str:
         """Code the label in the cell `typed`, which starts as the first level. Gives the range of the levels."""
         self.heading(column.name, "matches", "as compared")
-        key = self.add("typed", None, _compared(typed, column.levels[0]))
+        typed_row = self.add("typed", None, _compared(typed, column.levels[0]))
         rows = []
         for place, level in enumerate(column.levels):
-            match = _Formula(f"IF(EXACT(C{self.next},C{key}),1,0)", int(place == 0))  # MATCH would see wildcards
-            rows.append(self.add(level, match, _compared(f"A{self.next}", level)))
+            row = self.next_row
+            is_typed = f"IF(EXACT(C{row},C{typed_row}),1,0)"  # MATCH would see wildcards
+            self.add(level, Formula(is_typed, 1 if place == 0 else 0), _compared(f"A{row}", level))
+            rows.append(row)
         for term, row in zip(column.terms, rows[-len(column.terms) :], strict=True):
             self.result(term, f'IF(SUM(B{rows[0]}:B{rows[-1]})=0,"",B{row})')
         return f"=Steps!$A${rows[0]}:$A${rows[-1]}"
 
-    def step(self, number: int, each: Instruction) -> None:
-        x, values = [self.cells[slot] for slot in each.reads], np.array([self.values[slot] for slot in each.reads])
-        self.values += each.compute(values[None])[0, -len(each.writes) :].tolist()
-        title, arrays = f"{number}. {each.op} {each.transfer}".strip(), each.arrays.values()
-        match each.op:
-            case "scale":
-                self.heading(title, "result", *each.arrays)
-                for cell, *constants in zip(x, *arrays, strict=True):
-                    row = self.next
-                    value = f"IF(ISNUMBER({cell}),{cell},C{row})"
-                    value = f"ASINH({value}/D{row})" if constants[1] > 0 else value
-                    self.result("scaled", f"({value}-E{row})/F{row}", *constants)
-            case "dense":
-                self.heading(title, "result", "bias", "weights")
-                inputs = self._side_by_side(x, values)
-                for weights, bias in zip(*arrays, strict=True):
-                    total = f"C{self.next}+SUMPRODUCT({inputs},{_across(self.next, len(x))})"
-                    self.result("neuron", TRANSFERS[each.transfer].format(total), bias, *weights)
-            case "products":
-                self._results(title, (f"{x[left]}*{x[right]}" for left, right in zip(*arrays, strict=True)))
-            case "trees":
-                self.heading(title, "leaf", "root", "nodes passed")
-                self._trees(f"Nodes{number}", each, self._side_by_side(x, values), values)
-            case "kernel":
-                self.heading(title, "term", "weight", "point")
-                self._kernel(each, self._side_by_side(x, values), values)
-            case "exponential":
-                self._results(title, (f"EXP(MIN({cell},{each.arrays['ceiling'][0]:.17G}))" for cell in x))
-            case "middle":
+    def instruction(self, number: int, instruction: Instruction) -> None:
+        read = _Read(
+            cells=[self.cells[slot] for slot in instruction.reads],
+            values=np.array([self.values[slot] for slot in instruction.reads]),
+        )
+        self.values += instruction.compute(read.values).tolist()
+        step = instruction.step
+        title = f"{number}. {step.op}"
+        match step:
+            case Scale():
+                self._scale(title, step, read)
+            case Dense():
+                self._dense(title, step, read)
+            case Products():
+                pairs = zip(step.left, step.right, strict=True)
+                self._results(title, [f"{read.cells[left]}*{read.cells[right]}" for left, right in pairs])
+            case Trees():
+                self._trees(title, PackedTrees.of(step), read, nodes_sheet=f"Nodes{number}")
+            case Kernel():
+                self._kernel(title, step, read)
+            case Exp():
+                self._results(title, [f"EXP(MIN({cell},{step.ceiling:.17G}))" for cell in read.cells])
+            case Median():
                 self.heading(title, "result")
-                self.result("median", f"MEDIAN({self._side_by_side(x, values)})")
-            case "ratio":
-                self._results(title, (f"{x[0]}{sign}{x[1]}" for sign in "/*"))
+                self.result("median", f"MEDIAN({self._side_by_side(read)})")
+            case Ratio():
+                predicted, factor = read.cells
+                self._results(title, [f"{predicted}/{factor}", f"{predicted}*{factor}"])
             case _:
-                assert_never(each.op)
+                assert_never(step)
 
-    def _results(self, title: str, formulas: Iterable[str]) -> None:
+    def _results(self, title: str, formulas: list[str]) -> None:
         self.heading(title, "result")
         for formula in formulas:
             self.result("result", formula)
 
-    def _side_by_side(self, x: list[str], values: np.ndarray) -> str:
-        return _across(self.add("inputs", None, None, *map(_Formula, x, values.tolist())), len(x))
+    def _side_by_side(self, read: _Read) -> str:
+        """Copy scattered cells into one row, for the functions that need a range. Gives the range."""
+        row = self.add("inputs", None, None, *map(Formula, read.cells, read.values.tolist()))
+        return _across(row, len(read.cells))
 
-    def _trees(self, name: str, each: Instruction, inputs: str, values: np.ndarray) -> None:
+    def _scale(self, title: str, step: Scale, read: _Read) -> None:
+        self.heading(title, "result", "fill", "knee", "centre", "spread")
+        constants = zip(step.fill, step.knee, step.centre, step.spread, strict=True)
+        for cell, (fill, knee, centre, spread) in zip(read.cells, constants, strict=True):
+            row = self.next_row
+            value = f"IF(ISNUMBER({cell}),{cell},C{row})"
+            if knee > 0:
+                value = f"ASINH({value}/D{row})"
+            self.result("scaled", f"({value}-E{row})/F{row}", fill, knee, centre, spread)
+
+    def _dense(self, title: str, step: Dense, read: _Read) -> None:
+        self.heading(f"{title} {step.transfer}", "result", "bias", "weights")
+        inputs = self._side_by_side(read)
+        for weights, bias in zip(step.weights, step.bias, strict=True):
+            row = self.next_row
+            total = f"C{row}+SUMPRODUCT({inputs},{_across(row, len(weights))})"
+            self.result("neuron", TRANSFERS[step.transfer].format(total), bias, *weights)
+
+    def _trees(self, title: str, trees: PackedTrees, read: _Read, nodes_sheet: str) -> None:
         """A row for each tree and a column for each depth, looking nodes up in a sheet of their own."""
-        _, feature, number, child = each.arrays.values()
-        nodes = _Sheet(self.book, name, (16, 22, 16))
-        nodes.heading("input; 0 is a leaf", "threshold, or leaf value", "row of left child")
-        for node in zip((feature + 1).tolist(), number.tolist(), (child + 2).tolist(), strict=True):
-            nodes.add(*node[: 3 if node[0] else 2])
-        first = self.next
-        for path in (np.transpose(list(descend(each, values))) + 2).tolist():
-            at = [f"{xl_col_to_name(2 + depth)}{self.next}" for depth in range(len(path))]
-            looked_up = [[f"INDEX({name}!${part}$1:${part}${nodes.next - 1},{cell})" for part in "ABC"] for cell in at]
-            turns = [
-                _Formula(f"IF({column}=0,{cell},{left}+IF(INDEX({inputs},1,{column})>{threshold},1,0))", reached)
-                for cell, (column, threshold, left), reached in zip(at, looked_up, path[1:], strict=False)
-            ]
-            self.add("tree", _Formula(looked_up[-1][1], float(number[path[-1] - 2])), path[0], *turns)
-        self.result("sum", f"SUM(B{first}:B{self.next - 1})")
+        self.heading(title, "leaf", "root", "nodes passed")
+        inputs = self._side_by_side(read)
+        nodes = _Nodes(self.book, nodes_sheet, trees)
+        first_row = self.next_row
+        for path in trees.paths(read.values).tolist():
+            cells = [f"{xl_col_to_name(COLUMN_C + depth)}{self.next_row}" for depth in range(len(path))]
+            root, *reached = (FIRST_NODE_ROW + node for node in path)
+            turns = [Formula(nodes.turn(cell, inputs), row) for cell, row in zip(cells[:-1], reached, strict=True)]
+            leaf = Formula(nodes.number(cells[-1]), float(trees.number[path[-1]]))
+            self.add("tree", leaf, root, *turns)
+        self._sum_from(first_row)
 
-    def _kernel(self, each: Instruction, inputs: str, values: np.ndarray) -> None:
-        points, weights = each.arrays.values()
-        terms, first = weights * matern(values[None], points)[0][0], self.next
-        for point, weight, term in zip(points.tolist(), weights.tolist(), terms.tolist(), strict=True):
-            distance = f"SQRT(5*SUMXMY2({inputs},{_across(self.next, len(point))}))"
-            r, cached = f"A{self.next}", float(5**0.5 * np.linalg.norm(values - point))
-            decayed = f"C{self.next}*(1+{r}+{r}^2/3)*EXP(-MIN({r},600))"  # LibreOffice may call underflow an error
-            self.add(_Formula(distance, cached), _Formula(decayed, term), weight, *point)
-        self.result("sum", f"SUM(B{first}:B{self.next - 1})")
+    def _kernel(self, title: str, step: Kernel, read: _Read) -> None:
+        """A row for each point, with r = √5 · distance in column A."""
+        self.heading(title, "term", "weight", "point")
+        inputs = self._side_by_side(read)
+        closeness, _ = matern(read.values[None], step.points)
+        terms = step.weights * closeness[0]
+        first_row = self.next_row
+        for point, weight, term in zip(step.points.tolist(), step.weights.tolist(), terms.tolist(), strict=True):
+            row = self.next_row
+            r = Formula(
+                f"SQRT(5*SUMXMY2({inputs},{_across(row, len(point))}))",
+                cached=float(5**0.5 * np.linalg.norm(read.values - point)),
+            )
+            decayed = Formula(f"C{row}*(1+A{row}+A{row}^2/3)*EXP(-MIN(A{row},{MOST_DECAY}))", cached=term)
+            self.add(r, decayed, weight, *point)
+        self._sum_from(first_row)
+
+    def _sum_from(self, first_row: int) -> None:
+        self.result("sum", f"SUM(B{first_row}:B{self.next_row - 1})")
+
+
+class _Nodes(Sheet):
+    """A row for each node of some trees. Its formulas take a cell that holds the number of such a row."""
+
+    def __init__(self, book: xlsxwriter.Workbook, name: str, trees: PackedTrees) -> None:
+        super().__init__(book, name, widths=(16, 22, 16))
+        self.name = name
+        self.heading("input; 0 is a leaf", "threshold, or leaf value", "row of left child")
+        nodes = zip(trees.feature.tolist(), trees.number.tolist(), trees.child.tolist(), strict=True)
+        for feature, number, child in nodes:
+            if feature == LEAF:
+                self.add(0, number)
+            else:
+                self.add(feature + 1, number, FIRST_NODE_ROW + child)
+
+    def number(self, cell: str) -> str:
+        return self._look_up("B", cell)
+
+    def turn(self, cell: str, inputs: str) -> str:
+        """The row of the next node down; at a leaf, its own."""
+        feature = self._look_up("A", cell)
+        left_child = self._look_up("C", cell)
+        goes_right = f"IF(INDEX({inputs},1,{feature})>{self.number(cell)},1,0)"
+        return f"IF({feature}=0,{cell},{left_child}+{goes_right})"
+
+    def _look_up(self, column: str, cell: str) -> str:
+        return f"INDEX({self.name}!${column}$1:${column}${self.next_row - 1},{cell})"
 
 
 def translate(program: Program, out: Path) -> bytes:
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
-        front = _Sheet(book, "Predict", (32, 16, 14, 14, 14, 14))
-        _write_equations(book, program)
-        _write_model(front, program)
+        front = Sheet(book, "Predict", widths=(32, 16, 14, 14, 14, 14))
+        if found := equations(program):
+            _write_equations(book, found)
+        steps = _write_inputs(front, program)
+        for number, instruction in enumerate(program.instructions, 1):
+            steps.instruction(number, instruction)
+        _write_results(front, steps, program)
     return file.getvalue()
 
 
-def _write_model(front: _Sheet, program: Program) -> None:
-    low, high, centre = np.nan_to_num(
-        [[getattr(each.target.domain, part) for each in program.outputs] for part in ("low", "high", "centre")]
-    )
-    low, high = low.max(axis=0), high.min(axis=0)  # where every target has data
-    slots = np.cumsum([0, *(len(column.terms) for column in program.inputs)])
-    start = {
-        column.name: column.levels[0] if isinstance(column, Category) else float(f"{centre[0, slot]:.4g}")
-        for column, slot in zip(program.inputs, slots, strict=False)
-    }
-    steps = _Steps(front.book, code(program.inputs, {name: np.array([v], object) for name, v in start.items()})[0])
+def _write_inputs(front: Sheet, program: Program) -> _Steps:
+    """The cells to type in, and a sheet of steps that so far only codes them."""
+    domains = [output.target.domain for output in program.outputs]
+    low = np.nan_to_num([domain.low for domain in domains]).max(axis=0)  # where every target has data
+    high = np.nan_to_num([domain.high for domain in domains]).min(axis=0)
+    steps = _Steps(front.book, _opening_row(program))
     front.heading("Input", "Value", "Unit", "Data from", "Data to", "In range")
     steps.heading("Inputs", "coded")
-    for column, slot in zip(program.inputs, slots, strict=False):
-        row, value, styles = front.next, start[column.name], ("plain", column.kind)
+    for column in program.inputs:
         if isinstance(column, Category):
-            levels = steps.category(column, f"Predict!B{row}")
-            known = _Formula(f'IF(ISNUMBER(Steps!{steps.cells[-1]}),"yes","NO")', "yes")
-            front.add(column.name, value, None, None, None, known, styles=styles)
-            rule = {"validate": "list", "source": levels, "show_error": False}
+            _write_category(front, steps, column)
         else:
-            steps.result(column.name, f'IF(ISNUMBER(Predict!B{row}),Predict!B{row},"")')
-            within = f'IF(AND(ISNUMBER(B{row}),B{row}>=D{row},B{row}<=E{row}),"yes","NO")'
-            inside = _Formula(within, "yes" if low[slot] <= value <= high[slot] else "NO")
-            front.add(column.name, value, column.unit or None, low[slot], high[slot], inside, styles=styles)
-            rule = {"validate": "custom", "value": f"=ISNUMBER(B{row})", "error_message": "Type a number."}
-        front.sheet.data_validation(f"B{row}", rule)
-    for number, each in enumerate(program.instructions, 1):
-        steps.step(number, each)
+            slot = len(steps.cells)
+            _write_number(front, steps, column, steps.values[slot], low[slot], high[slot])
+    return steps
+
+
+def _opening_row(program: Program) -> np.ndarray:
+    """The coded inputs that the workbook opens with: first levels, and round numbers in the middle of the data."""
+    centre = np.nan_to_num(program.outputs[0].target.domain.centre)
+    columns = {}
+    slot = 0
+    for column in program.inputs:
+        value = column.levels[0] if isinstance(column, Category) else float(f"{centre[slot]:.4g}")
+        columns[column.name] = np.array([value], object)
+        slot += len(column.terms)
+    return np.asarray(code(program.inputs, columns)[0])
+
+
+def _write_category(front: Sheet, steps: _Steps, column: Category) -> None:
+    typed = f"B{front.next_row}"
+    levels = steps.category(column, f"Predict!{typed}")
+    is_known = Formula(f'IF(ISNUMBER(Steps!{steps.cells[-1]}),"yes","NO")', cached="yes")
+    front.add(column.name, column.levels[0], None, None, None, is_known, styles=("plain", "category"))
+    front.worksheet.data_validation(typed, {"validate": "list", "source": levels, "show_error": False})
+
+
+def _write_number(front: Sheet, steps: _Steps, column: Number, value: float, low: float, high: float) -> None:
+    row = front.next_row
+    typed = f"B{row}"
+    steps.result(column.name, f'IF(ISNUMBER(Predict!{typed}),Predict!{typed},"")')
+    is_in_range = Formula(
+        f'IF(AND(ISNUMBER({typed}),{typed}>=D{row},{typed}<=E{row}),"yes","NO")',
+        cached="yes" if low <= value <= high else "NO",
+    )
+    front.add(column.name, value, column.unit or None, low, high, is_in_range, styles=("plain", "number"))
+    rule = {"validate": "custom", "value": f"=ISNUMBER({typed})", "error_message": "Type a number."}
+    front.worksheet.data_validation(typed, rule)
+
+
+def _write_results(front: Sheet, steps: _Steps, program: Program) -> None:
     front.heading("Target", "Prediction", "Unit", "90% from", "90% to", "Model")
-    for target, predictor, _, results in program.outputs:
-        predicted, lo, hi = (_Formula(f"Steps!{steps.cells[slot]}", steps.values[slot]) for slot in results)
-        front.add(target.name, predicted, target.unit or None, lo, hi, predictor.description)
+    for output in program.outputs:
+        front.add(
+            output.target.name,
+            steps.link(output.slots.predicted),
+            output.target.unit or None,
+            steps.link(output.slots.lo),
+            steps.link(output.slots.hi),
+            output.predictor.description,
+        )
     front.add()
     front.add(ADVICE)
 
 
-def _write_equations(book: Any, program: Program) -> None:
-    if not (found := equations(program)):
-        return
-    written, weights = _Sheet(book, "Equation", (120,)), _Sheet(book, "Weights", (24, 8, 8, 16))
-    written.add(LEGEND)
+def _write_equations(book: xlsxwriter.Workbook, found: list[Equation]) -> None:
+    lines = Sheet(book, "Equation", widths=(120,))
+    weights = Sheet(book, "Weights", widths=(24, 8, 8, 16))
+    lines.add(LEGEND)
     weights.heading("Target", "To", "From", "Weight")
     for equation in found:
-        written.heading(f"y = {equation.target!r}")
+        lines.heading(f"y = {equation.target!r}")
         for line in equation.lines:
-            written.add(line)
+            lines.add(line)
         for weight in equation.weights:
-            weights.add(equation.target, *weight)
+            weights.add(equation.target, weight.sink, weight.source, weight.value)
 
 
 def _across(row: int, count: int) -> str:
-    return f"$D${row}:${xl_col_to_name(2 + count)}${row}"
+    """The range of so many cells in a row, from column D."""
+    return f"$D${row}:${xl_col_to_name(COLUMN_D + count - 1)}${row}"
 
 
-def _compared(cell: str, label: str) -> _Formula:
+def _compared(cell: str, label: str) -> Formula:
     """A label in lower case without its spaces. The bar keeps it text, whatever it looks like."""
     for space in SPACES:
-        spelled = f"CHAR({ord(space)})" if space < " " else f'"{space}"'
+        is_control_code = space < " "
+        spelled = f"CHAR({ord(space)})" if is_control_code else f'"{space}"'
         cell = f'SUBSTITUTE({cell},{spelled},"")'
-    return _Formula(f'"|"&LOWER({cell})', "|" + "".join(label.lower().split()))
+    return Formula(f'"|"&LOWER({cell})', cached="|" + "".join(label.lower().split()))

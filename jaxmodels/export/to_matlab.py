@@ -13,18 +13,26 @@ KEYWORDS = (
     "break case catch classdef continue do else elseif end for function global if otherwise parfor persistent "
     "return spmd switch try until while"
 )
+NAME = re.compile(r"[A-Za-z]\w{0,62}", re.ASCII)  # MATLAB keeps 63 characters of a name
 
 
 def translate(program: Program, out: Path) -> str:
     code = render("matlab.jinja", program, array=_array, text=_text, fold=Folding(program))
     # The file's name would hide any function of that name from the code inside it.
-    called = re.findall(r"\b([a-z]\w*)\(|@(\w+)", re.sub(r"(?m)^\s*[%'\d-].*", "", code))
-    if not re.fullmatch(r"[A-Za-z]\w{0,62}", out.stem, re.ASCII) or out.stem in set(KEYWORDS.split()).union(*called):
+    taken = set(KEYWORDS.split()) | _functions_used(code)
+    if not NAME.fullmatch(out.stem) or out.stem in taken:
         raise InputError(
             f"MATLAB names a function after its file, and cannot use {out.stem!r}. "
             "Give --out a name of letters, digits and _ that MATLAB does not use itself, such as my_model.m."
         )
     return f"function [predicted, lo, hi] = {out.stem}(inputs)\n{code}"
+
+
+def _functions_used(code: str) -> set[str]:
+    statements = re.sub(r"(?m)^\s*[%'\d-].*", "", code)  # without the comments and the lines of data
+    called = re.findall(r"\b([a-z]\w*)\(", statements)
+    handles = re.findall(r"@(\w+)", statements)
+    return {*called, *handles}
 
 
 def _array(values: np.ndarray | list[int]) -> str:

@@ -1,4 +1,7 @@
-"""The operations of which every fitted model is made. Each maps a (rows, columns) matrix to another, in float64."""
+"""The operations of which every fitted model is made. Each maps a (rows, columns) matrix to another, in float64.
+
+Each also has `output_width(width)`: the columns that it makes of so many, or a ValueError if its arrays do not fit.
+"""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -9,6 +12,11 @@ from pydantic import Field
 from jaxmodels.arrays import Array
 
 WORKING_CELLS = 1 << 19  # rows go through in pieces, so memory does not grow with the table
+CACHE_FACTOR = 32  # trees and kernels pass over a piece many times, so theirs are this much smaller, to stay in cache
+MANY_COLUMNS = 64  # from here on, a kernel's time goes on one matrix product, which is fastest on large pieces
+USUAL_WIDTH = 64  # the columns that a chain is expected to make of a narrow table
+
+Transfer = Literal["linear", "tanh", "sigmoid", "relu"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +33,19 @@ class Scale:
     def __call__(self, x: np.ndarray) -> np.ndarray:
         x = x[:, self.columns]
         np.copyto(x, self.fill, where=np.isnan(x))
-        if (skewed := self.knee > 0).any():
+        skewed = self.knee > 0
+        if skewed.any():
             x[:, skewed] = np.arcsinh(x[:, skewed] / self.knee[skewed])
         return np.asarray((x - self.centre) / self.spread)
+
+    def output_width(self, width: int) -> int:
+        count = self.columns.size
+        _check_indices("scale columns", self.columns, count, below=width)
+        _check_numbers("scale fills", self.fill, (count,))
+        _check_numbers("scale knees", self.knee, (count,))
+        _check_numbers("scale centres", self.centre, (count,))
+        _check_numbers("scale spreads", self.spread, (count,))
+        return count
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +54,7 @@ class Dense:
 
     weights: Array  # (outputs, inputs)
     bias: Array
-    transfer: Literal["linear", "tanh", "sigmoid", "relu"] = "linear"
+    transfer: Transfer = "linear"
     carry: bool = False
     op: Literal["dense"] = "dense"
 
@@ -45,10 +63,16 @@ class Dense:
         if self.transfer == "tanh":
             z = np.tanh(z)
         elif self.transfer == "sigmoid":
-            z = 0.5 + 0.5 * np.tanh(z / 2)
+            z = 0.5 + 0.5 * np.tanh(z / 2)  # unlike 1 / (1 + exp(-z)), it never overflows
         elif self.transfer == "relu":
             z = np.maximum(z, 0)
         return np.hstack([x, z]) if self.carry else z
+
+    def output_width(self, width: int) -> int:
+        count = self.bias.size
+        _check_numbers("dense biases", self.bias, (count,))
+        _check_numbers("dense weights", self.weights, (count, width))
+        return width + count if self.carry else count
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +85,12 @@ class Products:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return np.hstack([x, x[:, self.left] * x[:, self.right]])
+
+    def output_width(self, width: int) -> int:
+        count = self.left.size
+        _check_indices("products' left columns", self.left, count, below=width)
+        _check_indices("products' right columns", self.right, count, below=width)
+        return width + count
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,24 +106,50 @@ class Trees:
     op: Literal["trees"] = "trees"
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        children, feature, depth = self._walkable
+        children = np.stack([self.left, self.right], axis=1).astype(int).ravel()  # those of node n are at 2n and 2n + 1
+        feature = self.feature.astype(int)
+        depth = len(self.levels()) - 1
         total = np.empty((len(x), 1))
-        for rows in pieces(len(x), 32 * len(self.roots)):  # small enough to stay in cache
-            cells, nodes = x[rows].ravel(), self.roots.astype(int)[None]
+        for rows in pieces(len(x), CACHE_FACTOR * len(self.roots)):
+            cells = x[rows].ravel()  # `take` from a flat array is faster than indexing by row and column
             row_starts = np.arange(0, cells.size, x.shape[1])[:, None]
+            nodes = self.roots.astype(int)[None]
             for _ in range(depth):
                 goes_right = cells.take(feature.take(nodes) + row_starts) > self.threshold.take(nodes)
                 nodes = children.take(2 * nodes + goes_right)
             total[rows, 0] = self.value.take(nodes).sum(axis=1)
         return total
 
-    @property
-    def _walkable(self) -> tuple[np.ndarray, np.ndarray, int]:
-        """Each node's two children side by side, its feature, and the greatest depth."""
-        children, nodes, depth = np.stack([self.left, self.right], axis=1).astype(int), self.roots, 0
-        while len(nodes := nodes[self.left[nodes] != nodes]) and depth < len(children):
-            nodes, depth = children[nodes].ravel(), depth + 1
-        return children.ravel(), self.feature.astype(int), depth
+    def levels(self) -> list[np.ndarray]:
+        """The nodes at each depth, from the roots down, with siblings side by side."""
+        levels = [self.roots]
+        while len(levels) <= len(self.left):  # which only a cycle could exceed
+            nodes = levels[-1]
+            splits = nodes[self.left.take(nodes) != nodes]
+            if not len(splits):
+                break
+            levels.append(np.column_stack([self.left.take(splits), self.right.take(splits)]).ravel())
+        return levels
+
+    def output_width(self, width: int) -> int:
+        count = self.value.size
+        _check_numbers("tree values", self.value, (count,))
+        _check_numbers("tree thresholds", self.threshold, (count,))
+        _check_indices("tree features", self.feature, count, below=width)
+        _check_indices("trees' left children", self.left, count, below=count)
+        _check_indices("trees' right children", self.right, count, below=count)
+        _check_indices("tree roots", self.roots, self.roots.size, below=count)
+        if not self.roots.size:
+            raise ValueError("trees have no roots")
+        nodes = np.arange(count)
+        is_split = self.left != nodes
+        if (is_split != (self.right != nodes)).any():
+            raise ValueError("a tree node has only one child")
+        # To enter a cycle, a path needs a second way into one of its nodes.
+        entered = np.concatenate([self.roots, self.left[is_split], self.right[is_split]])
+        if np.bincount(entered).max() > 1:
+            raise ValueError("trees have a cycle or a shared node")
+        return 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +162,22 @@ class Kernel:
     op: Literal["kernel"] = "kernel"
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
+        cells_each = len(self.points)
+        if x.shape[1] < MANY_COLUMNS:
+            cells_each *= CACHE_FACTOR
         total = np.empty((len(x), 1))
-        for rows in pieces(len(x), 32 * len(self.points) if x.shape[1] < 64 else len(self.points)):
+        for rows in pieces(len(x), cells_each):
             total[rows, 0] = matern(x[rows] / self.lengths, self.points)[0] @ self.weights
         return total
+
+    def output_width(self, width: int) -> int:
+        count = self.weights.size
+        if not count:
+            raise ValueError("a kernel has no points")
+        _check_numbers("kernel weights", self.weights, (count,))
+        _check_numbers("kernel lengths", self.lengths, (width,))
+        _check_numbers("kernel points", self.points, (count, width))
+        return 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +190,9 @@ class Exp:
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return np.asarray(np.exp(np.minimum(x, self.ceiling)))
 
+    def output_width(self, width: int) -> int:
+        return width
+
 
 @dataclass(frozen=True, eq=False)
 class Sum:
@@ -132,6 +203,10 @@ class Sum:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return np.asarray(np.sum([through(member, x) for member in self.members], axis=0))
+
+    def output_width(self, width: int) -> int:
+        _check_members(self.op, self.members, width)
+        return 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +220,11 @@ class Blend:
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return np.asarray(np.stack([through(member, x) for member in self.members], axis=-1) @ self.weights)
 
+    def output_width(self, width: int) -> int:
+        _check_members(self.op, self.members, width)
+        _check_numbers("blend weights", self.weights, (len(self.members),))
+        return 1
+
 
 @dataclass(frozen=True, eq=False)
 class Median:
@@ -155,6 +235,10 @@ class Median:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return np.asarray(np.median([through(member, x) for member in self.members], axis=0))
+
+    def output_width(self, width: int) -> int:
+        _check_members(self.op, self.members, width)
+        return 1
 
 
 Step = Annotated[Scale | Dense | Products | Trees | Kernel | Exp | Sum | Blend | Median, Field(discriminator="op")]
@@ -170,30 +254,64 @@ def through(chain: Chain, x: np.ndarray) -> np.ndarray:
 
 def evaluate(chain: Chain, x: np.ndarray) -> np.ndarray:
     """One prediction per row of coded inputs."""
-    parts = [through(chain, x[rows])[:, 0] for rows in pieces(len(x), max(64, x.shape[1]))]
+    parts = [through(chain, x[rows])[:, 0] for rows in pieces(len(x), max(USUAL_WIDTH, x.shape[1]))]
     return np.concatenate(parts) if parts else np.empty(0)
 
 
-def walk(chain: Chain) -> list[Step]:
-    """Every step of a chain, those inside its blends included."""
-    return [found for step in chain for found in (step, *(s for m in getattr(step, "members", ()) for s in walk(m)))]
+def check_chain(chain: Chain, columns: int) -> None:
+    """Raise ValueError unless the chain maps a matrix of this many columns to one column."""
+    width = columns
+    for step in chain:
+        if not width:
+            raise ValueError(f"a {step.op} step has no columns to work on")
+        width = step.output_width(width)
+    if width != 1:
+        raise ValueError(f"a chain ends in {width} columns, not 1")
 
 
 def pieces(rows: int, cells_each: int) -> list[slice]:
+    """Runs of rows that each take about `WORKING_CELLS` to work on."""
     size = max(1, WORKING_CELLS // cells_each)
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
 def matern(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The Matérn 5/2 kernel between rows of `a` and `b`, and -6/5 of its slope by their squared distance."""
-    squared = (-10 * a) @ b.T  # in place from here on, since this is most of a prediction's time
+    # With r = √5 · distance, they are (1 + r + r²/3) · exp(-r) and (1 + r) · exp(-r).
+    # The work is done in place, since this is most of a prediction's time.
+    squared = (-10 * a) @ b.T
     squared += 5 * (a**2).sum(axis=1)[:, None]
     squared += 5 * (b**2).sum(axis=1)
-    slope = np.sqrt(np.abs(squared, out=squared))
-    decay = np.exp(-slope)
-    slope += 1
+    np.abs(squared, out=squared)  # rounding can take a distance of 0 below it
+    r = np.sqrt(squared)
+    decay = np.exp(-r)
+
+    slope = np.add(r, 1, out=r)
     slope *= decay
-    squared *= decay
-    squared *= 1 / 3
-    squared += slope
-    return squared, slope
+
+    kernel = np.multiply(squared, decay, out=squared)
+    kernel *= 1 / 3
+    kernel += slope
+    return kernel, slope
+
+
+def _check_members(op: str, members: tuple[Chain, ...], width: int) -> None:
+    if not members:
+        raise ValueError(f"a {op} has no members")
+    for member in members:
+        check_chain(member, width)
+
+
+def _check_numbers(name: str, array: np.ndarray, shape: tuple[int, ...]) -> None:
+    if array.dtype.kind not in "fi":
+        raise ValueError(f"{name} are not numbers")
+    if array.shape != shape:
+        raise ValueError(f"{name} have shape {array.shape}, not {shape}")
+
+
+def _check_indices(name: str, array: np.ndarray, count: int, below: int) -> None:
+    if array.dtype.kind != "i":
+        raise ValueError(f"{name} are not whole numbers")
+    _check_numbers(name, array, (count,))
+    if count and (array.min() < 0 or array.max() >= below):
+        raise ValueError(f"{name} are not all from 0 to {below - 1}")

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from jaxmodels.errors import InputError
-from jaxmodels.export import export, to_excel
+from jaxmodels.export import export, sheets
 from jaxmodels.model.features import Derived
 from jaxmodels.model.fitted import Domain, Interval, Model, Predictor, Target
 from jaxmodels.model.inputs import Category, Number
-from jaxmodels.model.steps import Blend, Dense, Exp, Kernel, Median, Products, Scale, Trees
+from jaxmodels.model.steps import Blend, Dense, Exp, Kernel, Median, Products, Scale, Sum, Trees
 from jaxmodels.search.runs import open_run
 from jaxmodels.store.codec import encode
 from jaxmodels.store.folder import claim
@@ -64,9 +64,10 @@ def model():
         (scale, trees),
         (scale, Kernel(np.linspace(1, 3, terms), normal(size=(230, terms)), normal(size=230) / 10)),
         (scale, Products(np.array([0, 1]), np.array([1, 1])), dense(1, 11)),
+        (scale, Sum((nets[2], (trees,), (dense(1, 9),)))),
         (Scale(np.zeros(1, int), np.zeros(1), np.zeros(1), np.zeros(1), np.full(1, np.inf)), dense(1, 1)),
     )
-    blend, ramp = (Blend(members, np.full(6, 1 / 6)),), Interval((-0.2, 0.3), (0.5, 2.0))
+    blend, ramp = (Blend(members, np.full(7, 1 / 7)),), Interval((-0.2, 0.3), (0.5, 2.0))
     predictors = {
         "=y*/\n\\": ((*blend, Exp(0.5)), replace(ramp, floor=0.0)),
         "plain": (blend, ramp),
@@ -156,7 +157,7 @@ def test_other_runs_say_what_to_use(model, tmp_path, kind, advice):
 
 
 def test_a_model_too_large_for_excel_is_refused(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(to_excel, "MOST_ROWS", 100)
+    monkeypatch.setattr(sheets, "MOST_ROWS", 100)
     with pytest.raises(InputError, match="--single"):
         export(run, "excel", tmp_path / "m.xlsx")
 

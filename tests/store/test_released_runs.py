@@ -9,9 +9,16 @@ import pytest
 
 import jaxmodels as jm
 from jaxmodels import tga
-from jaxmodels.model.steps import walk
 
 RELEASED = Path(__file__).parent / "format_1"
+
+
+def walk(chain):
+    """Every step of a chain, those inside its members included."""
+    for step in chain:
+        yield step
+        for member in getattr(step, "members", ()):
+            yield from walk(member)
 
 
 @pytest.mark.parametrize("kind", ["table", "campaign", "tga", "tga_paper", "diffusion", "fire"])

@@ -1,0 +1,86 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from jaxmodels.model.fitted import Model
+from jaxmodels.model.steps import Blend, Dense, Exp, Kernel, Median, Products, Scale, Sum, Trees, check_chain, evaluate
+from jaxmodels.store.codec import decode
+
+RELEASED = Path(__file__).parents[1] / "store" / "format_1"
+
+SCALE = Scale(np.array([1, 0]), fill=np.zeros(2), knee=np.zeros(2), centre=np.zeros(2), spread=np.ones(2))
+ADD = Dense(np.ones((1, 2)), np.zeros(1))
+PRODUCTS = Products(np.array([0]), np.array([1]))
+KERNEL = Kernel(lengths=np.ones(2), points=np.array([[1.0, 2.0]]), weights=np.array([4.0]))
+# x0 <= 0 gives 10. Otherwise x1 <= 0 gives 20, and the rest 30.
+TREE = Trees(
+    roots=np.array([0]),
+    feature=np.array([0, 0, 1, 0, 0]),
+    threshold=np.zeros(5),
+    left=np.array([1, 1, 3, 3, 4]),
+    right=np.array([2, 1, 4, 3, 4]),
+    value=np.array([0.0, 10, 0, 20, 30]),
+)
+MEMBERS = ((ADD,), (KERNEL,), (TREE,))
+
+
+@pytest.mark.parametrize(
+    ("chain", "value"),
+    [
+        ((SCALE, Dense(np.array([[1.0, 0]]), np.zeros(1))), 2),
+        ((replace(ADD, carry=True), Dense(np.ones((1, 3)), np.zeros(1))), 6),
+        ((PRODUCTS, Dense(np.ones((1, 3)), np.zeros(1))), 5),
+        ((ADD, Exp(ceiling=0.0)), 1),
+        ((Sum(MEMBERS),), 37),
+        ((Blend(MEMBERS, np.array([0.0, 0.5, 0.5])),), 17),
+        ((Median(MEMBERS),), 4),
+    ],
+)
+def test_a_sound_chain_passes_and_gives_its_value(chain, value):
+    check_chain(chain, 2)
+    assert evaluate(chain, np.array([[1.0, 2.0]])) == pytest.approx([value])
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        (SCALE, "ends in 2 columns"),
+        (replace(SCALE, columns=np.array([0, 2])), "scale columns are not all from 0 to 1"),
+        (replace(SCALE, columns=np.array([0, -1])), "scale columns are not all from 0 to 1"),
+        (replace(SCALE, columns=np.array([0.0, 1.0])), "not whole numbers"),
+        (replace(SCALE, columns=np.array(0)), "shape"),
+        (replace(SCALE, spread=np.ones(3)), "scale spreads have shape"),
+        (replace(ADD, weights=np.ones((1, 3))), "dense weights have shape"),
+        (replace(ADD, bias=np.array(["1"])), "not numbers"),
+        (replace(PRODUCTS, right=np.array([2])), "right columns"),
+        (replace(KERNEL, lengths=np.ones(1)), "kernel lengths"),
+        (replace(KERNEL, points=np.ones((0, 2)), weights=np.ones(0)), "no points"),
+        (replace(TREE, roots=np.array([5])), "roots"),
+        (replace(TREE, roots=np.array([], int)), "no roots"),
+        (replace(TREE, feature=np.array([0, 0, 2, 0, 0])), "features"),
+        (replace(TREE, threshold=np.zeros(4)), "thresholds"),
+        (replace(TREE, left=np.array([1, 1, 5, 3, 4])), "left children"),
+        (replace(TREE, left=np.array([1, 1, 0, 3, 4])), "cycle"),
+        (replace(TREE, left=np.array([2, 1, 3, 3, 4])), "shared node"),
+        (replace(TREE, right=np.array([2, 1, 2, 3, 4])), "one child"),
+        (Sum(()), "no members"),
+        (Median(((ADD,), (SCALE,))), "ends in 2 columns"),
+        (Blend(MEMBERS, np.ones(2)), "blend weights"),
+    ],
+)
+def test_a_broken_step_is_refused_with_its_cause(step, cause):
+    with pytest.raises(ValueError, match=cause):
+        check_chain((step,), 2)
+
+
+@pytest.mark.parametrize("run", ["table", "fire", "campaign/1-clean", "campaign/2-clean"])
+def test_released_chains_pass(run):
+    model = decode(Model, (RELEASED / run / "model.json").read_bytes())
+    columns = sum(len(column.terms) for column in model.inputs)
+    for target in model.targets:
+        for predictor in filter(None, [target.best, target.single]):
+            check_chain(predictor.chain, columns)
+            if predictor.interval.ratio:
+                check_chain(predictor.interval.ratio, columns)
