@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,7 @@ PART_SPELLINGS = {
     Part.VALIDATION: ("validation", "validate", "valid", "val", "cv", "dev"),
     Part.TEST: ("test", "testing", "holdout", "hold-out"),
 }
+LARGE_GROUP_DIVISOR = 10  # a group of more than a tenth of the rows is dealt first, or it could land on a full hand
 
 
 def read_parts(table: Table, name: str) -> np.ndarray:
@@ -29,8 +31,9 @@ def read_parts(table: Table, name: str) -> np.ndarray:
     known = {word: part for part, words in PART_SPELLINGS.items() for word in words}
     labels = table.text(name).fillna("")
     parts = labels.map(lambda label: known.get(loose(label), -1)).to_numpy(int)
-    if (parts < 0).any():
-        row = int(np.argmax(parts < 0))
+    is_unknown = parts < 0
+    if is_unknown.any():
+        row = int(is_unknown.argmax())
         raise InputError(
             f"{table.source}, line {table.lines[row]}: {labels.iloc[row]!r} in the split column {name!r} "
             "must be train, validation or test."
@@ -43,29 +46,41 @@ def link_groups(labellings: Sequence[np.ndarray]) -> np.ndarray:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    count = len(labellings[0])
-    links = []
+    links = []  # from each row to the first row with its label
     for labels in labellings:
-        rows = np.flatnonzero(labels >= 0)
-        _, first, which = np.unique(labels[rows], return_index=True, return_inverse=True)
-        links.append([rows, rows[first][which]])
-    rows, leaders = np.concatenate(links, axis=1)
-    graph = coo_array((np.ones(len(rows)), (rows, leaders)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], int)
+        labelled = np.flatnonzero(labels >= 0)
+        _, first_of_label, label_of_row = np.unique(labels[labelled], return_index=True, return_inverse=True)
+        links.append([labelled, labelled[first_of_label][label_of_row]])
+    rows, first_rows = np.concatenate(links, axis=1)
+    count = len(labellings[0])
+    graph = coo_array((np.ones(len(rows)), (rows, first_rows)), shape=(count, count))
+    _, groups = connected_components(graph, directed=False)
+    return np.asarray(groups, int)
+
+
+class _Turn(NamedTuple):
+    """A hand's place in the queue for the next group. The least goes first."""
+
+    fullness: float
+    minus_share: float  # of equally full hands, the largest
+    hand: int
 
 
 def deal(groups: np.ndarray, shares: Sequence[float], seed: int) -> np.ndarray:
     """Each row's hand, when whole groups are dealt at random into hands with these shares of the rows."""
     _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.random.default_rng(seed).permutation(len(sizes))
-    large = sizes[order] > len(groups) / 10  # dealt first, or one could land on a full hand
-    order = np.concatenate([order[large], order[~large]])
+    is_large = sizes[order] > len(groups) / LARGE_GROUP_DIVISOR
+    order = np.concatenate([order[is_large], order[~is_large]])
+
+    queue = [_Turn(fullness=0.0, minus_share=-share, hand=hand) for hand, share in enumerate(shares) if share]
+    heapq.heapify(queue)
+    held = [0] * len(shares)
     hand_of_group = np.empty(len(sizes), int)
-    hands = [(0.0, -share, hand, 0) for hand, share in enumerate(shares) if share]
-    heapq.heapify(hands)
-    for group in order:
-        _, minus_share, hand, held = hands[0]
+    for group, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
+        hand = queue[0].hand
         hand_of_group[group] = hand
-        held += sizes[group]
-        heapq.heapreplace(hands, ((held + 0.5) / -minus_share, minus_share, hand, held))
+        held[hand] += size
+        fullness = (held[hand] + 0.5) / shares[hand]  # Sainte-Laguë's rule, which favours neither small nor large
+        heapq.heapreplace(queue, _Turn(fullness, -shares[hand], hand))
     return hand_of_group[group_of_row]

@@ -15,8 +15,13 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
 LAYOUT_ROWS = 1_000  # allowance for titles, headers and notes while the size is only an estimate
+NOT_EMPTY = "(?s).+"
 
-Rows = NDArray[np.int64]
+_LINES_SHOWN = 5
+_SPACES = " \t\n\r\f\v\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+RowIndices = NDArray[np.int64]  # from 0, ascending
+LineNumbers = NDArray[np.int64]  # from 1, as the user sees them
 
 
 def check_size(rows: int, columns: int, source: str) -> None:
@@ -30,15 +35,18 @@ def check_size(rows: int, columns: int, source: str) -> None:
             raise InputError(f"{source} has more than the limit of {most:,} {what}. Use a part of it.")
 
 
-def at_lines(lines: Rows | list[int]) -> str:
+def at_lines(lines: LineNumbers | list[int]) -> str:
     """A few line numbers, for a message."""
-    shown = listing(lines[:5]) + (f" and {len(lines) - 5:,} more" if len(lines) > 5 else "")
-    return f"line {shown}" if len(lines) == 1 else f"lines {shown}"
+    if len(lines) == 1:
+        return f"line {lines[0]}"
+    shown = f"lines {listing(lines[:_LINES_SHOWN])}"
+    others = len(lines) - _LINES_SHOWN
+    return f"{shown} and {others:,} more" if others > 0 else shown
 
 
 def stripped(cells: pa.Array) -> pa.Array:
     """Cells without the spaces, visible or not, around them."""
-    return pc.utf8_trim(cells, " \t\n\r\f\v\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff")
+    return pc.utf8_trim(cells, _SPACES)
 
 
 def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
@@ -46,32 +54,39 @@ def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
     return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
 
 
+def count_filled(row: Sequence[str]) -> int:
+    return len(row) - row.count("")
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Columns of equal length; an empty cell is ""."""
 
     columns: Sequence[pa.Array]
-    lines: Rows
-    widths: Rows | None = None  # fields on each line of a text file
+    lines: LineNumbers
+    widths: NDArray[np.int64] | None = None  # fields on each line of a text file
     separator: str | None = None  # None for a sheet
 
     @classmethod
-    def from_rows(cls, rows: Sequence[Sequence[str]], lines: Rows, separator: str | None = None) -> "Grid":
-        cells = stripped(pa.array([cell for column in zip_longest(*rows, fillvalue="") for cell in column], "string"))
-        columns = [cells.slice(start, len(rows)) for start in range(0, len(cells), max(len(rows), 1))]
+    def from_rows(cls, rows: Sequence[Sequence[str]], lines: LineNumbers, separator: str | None = None) -> "Grid":
+        # One array for all the columns, since each call to Arrow costs more than a short column does.
+        by_column = [cell for column in zip_longest(*rows, fillvalue="") for cell in column]
+        cells = stripped(pa.array(by_column, "string"))
+        height = max(len(rows), 1)
+        columns = [cells.slice(start, height) for start in range(0, len(cells), height)]
         widths = None if separator is None else np.array([len(row) for row in rows], dtype=np.int64)
         return cls(columns, lines, widths, separator)
 
     def row(self, index: int) -> list[str]:
         return [column[index].as_py() for column in self.columns]
 
-    def cells(self, column: int, rows: Rows) -> pa.Array:
-        """Some cells of a column; `rows` ascend, so that a run of them needs no copy."""
+    def cells(self, column: int, rows: RowIndices) -> pa.Array:
+        """Some cells of a column. An unbroken run of rows needs no copy."""
         if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
             return self.columns[column].slice(rows[0], len(rows))
         return self.columns[column].take(rows)
 
-    def rows_without(self, pattern: str, rows: Rows, columns: Sequence[int]) -> Rows:
+    def rows_without(self, pattern: str, rows: RowIndices, columns: Sequence[int]) -> RowIndices:
         """Those of `rows` in which no cell of `columns` matches. Most rows leave at the first column."""
         for column in columns:
             if not len(rows):
@@ -79,7 +94,8 @@ class Grid:
             rows = rows[~matches(self.cells(column, rows), pattern)]
         return rows
 
-    def filled_rows(self) -> Rows:
-        filled = np.ones(len(self.lines), dtype=bool)
-        filled[self.rows_without("(?s).+", np.arange(len(filled)), range(len(self.columns)))] = False
-        return np.flatnonzero(filled)
+    def filled_rows(self) -> RowIndices:
+        blank = self.rows_without(NOT_EMPTY, np.arange(len(self.lines)), range(len(self.columns)))
+        is_filled = np.ones(len(self.lines), dtype=bool)
+        is_filled[blank] = False
+        return np.flatnonzero(is_filled)

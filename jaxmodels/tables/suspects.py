@@ -1,5 +1,6 @@
 """Inputs that would make a model look better than it is: labels of rows, and restatements of the target."""
 
+import math
 import re
 from collections.abc import Mapping
 
@@ -10,20 +11,29 @@ from jaxmodels.errors import listing
 from jaxmodels.model.inputs import Category, Input
 
 IDENTIFIER = re.compile(
-    r"(.*[\W_])?(id|index|idx)|(sample|specimen|run|test|trial|row|exp(eriment)?|obs|serial|s)?[\W_]*(no|nr|number|#)\.?"
+    r"(.*[\W_])?(id|index|idx)"
+    r"|(sample|specimen|run|test|trial|row|exp(eriment)?|obs|serial|s)?[\W_]*(no|nr|number|#)\.?"
     r"|sample|specimen|run|row|trial|obs",
     re.IGNORECASE,
 )
 BATCH = re.compile(r"(.*[\W_])?(series|batch|lot|id)([\W_]*(no|nr|number))?", re.IGNORECASE)
 DERIVED = re.compile(r"delta|Δ|change|diff|ratio|relative|normali[sz]ed|increase|reduction|gain|log|pred|calc", re.I)
-MOST_ROWS = 2_000
+
+UNIQUE_SHARE = 0.8  # labels that differ in more of the rows than this seldom recur in a new one
+# With fewer rows, each of these happens by chance.
+FEWEST_UNIQUE_ROWS, FEWEST_COUNTED_ROWS, FEWEST_CORRELATED_ROWS = 5, 11, 8
+RESTATING_CORRELATION = 0.998  # closer than two separate measurements come
+RELATED_CORRELATION = 0.1  # enough, for a column that is also named after the target
+MOST_ROWS = 2_000  # on which correlations are worked out
+MOST_NAMED = 8
 
 
 def identifier_reason(column: Input, values: np.ndarray) -> str | None:
     """Why a column only names its rows, if it does."""
     if isinstance(column, Category):
-        nearly_unique = len(column.levels) > 0.8 * pd.notna(values).sum() >= 4
-        return "it is a label that differs in nearly every row" if nearly_unique else None
+        filled = pd.notna(values).sum()
+        is_nearly_unique = filled >= FEWEST_UNIQUE_ROWS and len(column.levels) > UNIQUE_SHARE * filled
+        return "it is a label that differs in nearly every row" if is_nearly_unique else None
     if column.whole and IDENTIFIER.fullmatch(column.name) and len(np.unique(values)) == len(values):
         steps = np.diff(np.sort(values))
         if np.median(steps) == 1 or column.name.casefold().endswith("id"):
@@ -35,43 +45,62 @@ def restatement_notes(
     inputs: Mapping[str, np.ndarray], targets: Mapping[str, np.ndarray], lines: np.ndarray
 ) -> list[str]:
     """Notes on numeric inputs that are kept, but that the user should think about."""
-    notes: list[str] = []
     if not inputs:
-        return notes
-    counters = [name for name, values in inputs.items() if len(values) > 10 and (np.diff(values) == 1).all()]
-    for name in dict.fromkeys([*counters, *filter(BATCH.fullmatch, inputs)]):
-        grouping = "" if name in counters else f", or --group {name!r} to test on whole unseen groups"
-        notes.append(f"{name!r} looks like an identifier. If it is, use --ignore {name!r}{grouping}.")
-    sample = slice(None, None, -(-len(lines) // MOST_ROWS))
-    frame = pd.DataFrame({name: values[sample] for name, values in inputs.items()})
+        return []
+    notes = _identifier_notes(inputs)
+    stride = math.ceil(len(lines) / MOST_ROWS)
+    sample = pd.DataFrame({name: values[::stride] for name, values in inputs.items()})
     for target, y in targets.items():
-        measured = ~np.isnan(y[sample])
-        x, y = frame[measured], y[sample][measured]
-        straight, ranked = _correlations(x.to_numpy(float), y), _correlations(x.rank().to_numpy(float), _ranks(y))
-        stem = re.split(r"[\W_]", target.casefold())[0]
-        leaks = [
-            name
-            for name, linear, monotone in zip(inputs, straight, ranked, strict=True)
-            if max(linear, monotone) > 0.998
-            or (monotone > 0.1 and DERIVED.search(name) and stem in re.split(r"[\W_]|Δ", name.casefold()))
-        ]
-        if leaks:
+        if leaks := _restating(sample, target, y[::stride]):
             notes.append(
-                f"{listing(map(repr, leaks))} may restate the target {target!r}, which would flatter the scores. "
-                f"Unless known before {target!r} is measured, use --ignore {','.join(leaks[:8])!r}."
+                f"{listing(map(repr, leaks), MOST_NAMED)} may restate the target {target!r}, "
+                "which would flatter the scores. "
+                f"Unless known before {target!r} is measured, use --ignore {','.join(leaks[:MOST_NAMED])!r}."
             )
     return notes
 
 
-def _ranks(values: np.ndarray) -> np.ndarray:
-    return pd.Series(values).rank().to_numpy()
+def _identifier_notes(inputs: Mapping[str, np.ndarray]) -> list[str]:
+    counters = [name for name, values in inputs.items() if _counts_up(values)]
+    batches = [name for name in inputs if BATCH.fullmatch(name) and name not in counters]
+    notes = []
+    for name in counters + batches:
+        grouping = f", or --group {name!r} to test on whole unseen groups" if name in batches else ""
+        notes.append(f"{name!r} looks like an identifier. If it is, use --ignore {name!r}{grouping}.")
+    return notes
+
+
+def _counts_up(values: np.ndarray) -> bool:
+    return len(values) >= FEWEST_COUNTED_ROWS and bool((np.diff(values) == 1).all())
+
+
+def _restating(inputs: pd.DataFrame, target: str, y: np.ndarray) -> list[str]:
+    """The inputs that follow the target too closely, or that follow it and are named after it."""
+    is_measured = ~np.isnan(y)
+    x, y = inputs[is_measured], y[is_measured]
+    pearson = _correlations(x.to_numpy(float), y)
+    spearman = _correlations(x.rank().to_numpy(float), pd.Series(y).rank().to_numpy())
+    first_word = re.split(r"[\W_]", target.casefold())[0]
+    return [
+        name
+        for name, linear, monotone in zip(inputs.columns, pearson, spearman, strict=True)
+        if max(linear, monotone) > RESTATING_CORRELATION
+        or (monotone > RELATED_CORRELATION and _is_named_after(name, first_word))
+    ]
+
+
+def _is_named_after(name: str, word: str) -> bool:
+    """As "strength gain" is after "strength"."""
+    return bool(DERIVED.search(name)) and word in re.split(r"[\W_]|Δ", name.casefold())
 
 
 def _correlations(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """|Pearson's r| of each column with y, over the rows where it has a value; 0 if those are too few."""
     present = ~np.isnan(x)
     count = np.maximum(present.sum(axis=0), 1)
-    a = np.where(present, x - np.nansum(x, axis=0) / count, 0)
-    b = np.where(present, y[:, None] - y @ present / count, 0)
-    scale = np.sqrt((a**2).sum(axis=0) * (b**2).sum(axis=0))
-    return np.asarray(np.abs((a * b).sum(axis=0)) / np.where((scale > 0) & (count >= 8), scale, np.inf))
+    x_centred = np.where(present, x - np.nansum(x, axis=0) / count, 0)
+    y_centred = np.where(present, y[:, None] - y @ present / count, 0)
+    scale = np.sqrt((x_centred**2).sum(axis=0) * (y_centred**2).sum(axis=0))
+    is_defined = (scale > 0) & (count >= FEWEST_CORRELATED_ROWS)
+    products = (x_centred * y_centred).sum(axis=0)
+    return np.asarray(np.abs(products) / np.where(is_defined, scale, np.inf))

@@ -4,7 +4,6 @@ import datetime
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 from python_calamine import (
@@ -17,15 +16,17 @@ from python_calamine import (
 )
 
 from jaxmodels.errors import InputError, suggest
-from jaxmodels.tables.files import read_bytes
 from jaxmodels.tables.grid import LAYOUT_ROWS, Grid, check_size
 
 Cell = str | float | int | bool | datetime.date | datetime.time | datetime.timedelta
 
+_ZIP_SIGNATURE = b"PK\x03\x04"  # .xlsx and .ods
+_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # .xls, and any workbook with a password
+
 
 def is_workbook(data: bytes) -> bool:
     """By content, since instruments often name their text files .xls."""
-    return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    return data.startswith((_ZIP_SIGNATURE, _OLE_SIGNATURE))
 
 
 class Workbook:
@@ -62,7 +63,8 @@ class Workbook:
                 sheet = self._book.get_sheet_by_name(name, load_merged_cells=True)
                 merged = sheet.merged_cell_ranges
             except MergedCellsNotSupported:  # .ods
-                sheet, merged = self._book.get_sheet_by_name(name, load_merged_cells=False), []
+                sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
+                merged = []
             check_size(sheet.total_height - LAYOUT_ROWS, sheet.total_width, self.source)
             rows: list[list[Cell]] = sheet.to_python(skip_empty_area=False)
         for (top, left), (bottom, _) in merged:
@@ -80,10 +82,6 @@ def cell_text(cell: object) -> str:
     """A cell as text; a float reads back exactly."""
     if isinstance(cell, float):
         return str(cell).removesuffix(".0")
-    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime.datetime) else str(cell)
-
-
-def read_sheets(path: Path) -> dict[str, list[list[Cell]]]:
-    """Every sheet of a workbook, by name, as rows of cells that keep their types."""
-    book = Workbook(read_bytes(path), path.name)
-    return {name: book.rows(name) for name in book.names}
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    return str(cell)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from jaxmodels.errors import InputError
-from jaxmodels.tables.reading import from_frame, read_sheets, read_table
+from jaxmodels.tables.reading import from_frame, read_table
 
 CLEAN = read_table(Path(__file__).parents[1] / "cases" / "clean.csv").frame
 CLEAN_ROWS = [list(CLEAN), *CLEAN.to_numpy().tolist()]
@@ -42,7 +42,6 @@ def test_choosing_a_sheet(tmp_path):
     assert len(table.frame) == 36
     assert table.notes == ("Read sheet 'march'; --sheet chooses another: 'april'.",)
     assert len(read_table(path, sheet="April").frame) == len(read_table(path, sheet="3").frame) == 3
-    assert read_sheets(path)["kilns"] == [["kiln", "size"], [1, 2]]
     with pytest.raises(InputError, match="no sheet 'apirl'\\. Did you mean 'april'"):
         read_table(path, sheet="apirl")
 
