@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -5,7 +6,20 @@ import numpy as np
 import pytest
 
 from jaxmodels.model.fitted import Model
-from jaxmodels.model.steps import Blend, Dense, Exp, Kernel, Median, Products, Scale, Sum, Trees, check_chain, evaluate
+from jaxmodels.model.steps import (
+    Blend,
+    Chain,
+    Dense,
+    Exp,
+    Kernel,
+    Median,
+    Products,
+    Scale,
+    Sum,
+    Trees,
+    check_chain,
+    evaluate,
+)
 from jaxmodels.store.codec import decode
 
 RELEASED = Path(__file__).parents[1] / "store" / "format_1"
@@ -84,3 +98,12 @@ def test_released_chains_pass(run):
             check_chain(predictor.chain, columns)
             if predictor.interval.ratio:
                 check_chain(predictor.interval.ratio, columns)
+
+
+def test_the_released_papers_chains_pass():
+    fire = json.loads((RELEASED / "fire/paper_models.json").read_text())
+    for by_target in fire["chains"].values():
+        for chain in by_target.values():
+            check_chain(decode(Chain, json.dumps(chain)), len(fire["columns"]))
+    tga = json.loads((RELEASED / "tga_paper/model.json").read_text())
+    check_chain(decode(Chain, json.dumps(tga["network"])), 3)
