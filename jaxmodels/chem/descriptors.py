@@ -2,10 +2,10 @@
 
 import re
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
-from typing import Any
 
 import mordred
 import numpy as np
@@ -23,7 +23,9 @@ NO_PATH = 1e8  # RDKit's distance between atoms that no bonds join; no meaningfu
 # Mordred's modules and RDKit's functions that would take that distance for a real one.
 NEED_PATHS = {"TopologicalIndex", "WienerIndex", "BalabanJ", "EccentricConnectivityIndex", "MolecularDistanceEdge"}
 # Their time doubles with each ring, and in a polymer they would mostly measure the ring that it was closed into.
-WALK_EVERY_PATH, MOST_RINGS = {"DetourMatrix", "MolecularId"}, 8
+WALK_EVERY_PATH = {"DetourMatrix", "MolecularId"}
+MOST_RINGS = 8
+DIGITS = 10  # beyond them is rounding noise, which scaling would blow up into a signal in a constant column
 # Ipc and AvgIpc overflow, and lose all their digits, in large molecules.
 RDKIT = {f"rdkit_{name}": function for name, function in Descriptors.descList if "Ipc" not in name}
 RDKIT_FAMILIES = {
@@ -41,23 +43,30 @@ RDKIT_FAMILIES = {
 
 
 @cache
-def calculator(three_d: bool, tangled: bool = False) -> Any:
-    wanted = (each for each in mordred.Calculator(mordred_modules).descriptors if each.require_3D == three_d)
-    return mordred.Calculator([each for each in wanted if not (tangled and _source(each) in WALK_EVERY_PATH)])
+def calculator(three_d: bool, tangled: bool = False) -> mordred.Calculator:
+    """Mordred's descriptors that need coordinates, or those that do not."""
+    wanted = [each for each in mordred.Calculator(mordred_modules).descriptors if each.require_3D == three_d]
+    if tangled:
+        wanted = [each for each in wanted if _module_of(each) not in WALK_EVERY_PATH]
+    return mordred.Calculator(wanted)
 
 
 @cache
 def names(three_d: bool) -> list[str]:
-    return [*map(str, calculator(three_d).descriptors), *([] if three_d else RDKIT)]
+    from_mordred = [str(each) for each in calculator(three_d).descriptors]
+    return from_mordred if three_d else [*from_mordred, *RDKIT]
 
 
 def rdkit_description(name: str) -> str:
     """From the function's own documentation, where that is a sentence and not a signature."""
     short = name.removeprefix("rdkit_")
-    family = next((words for start, words in RDKIT_FAMILIES.items() if short.startswith(start)), None)
-    lines = (line.strip() for line in (RDKIT[name].__doc__ or "").splitlines())
-    sentence = next((line for line in lines if line and "->" not in line), None)
-    return f"{family} ({short})" if family else sentence or re.sub(r"(?<=[a-z])(?=[A-Z])", " ", short)
+    for prefix, family in RDKIT_FAMILIES.items():
+        if short.startswith(prefix):
+            return f"{family} ({short})"
+    for line in (RDKIT[name].__doc__ or "").splitlines():
+        if line.strip() and "->" not in line:
+            return line.strip()
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", short)  # the words of its name
 
 
 @dataclass(frozen=True)
@@ -73,39 +82,48 @@ class DescriptorJob(PythonJob):
 
     @property
     def seconds(self) -> float:
-        return 0.03 + (sum(map(str.isalpha, self.smiles)) / 100) ** 2
+        """Roughly: a hundred atoms take a second."""
+        atoms = len([character for character in self.smiles if character.isalpha()])
+        return 0.03 + (atoms / 100) ** 2
 
     def run(self, data: None) -> list[float]:
         molecule = conformer(self.smiles) if self.three_d else Chem.MolFromSmiles(self.smiles)
         if molecule is None:
             return [np.nan] * len(names(self.three_d))
         with warnings.catch_warnings(action="ignore"), rdBase.BlockLogs():
-            values = calculator(self.three_d, _is_tangled(molecule))(molecule).fill_missing().asdict()
+            calculate = calculator(self.three_d, _is_tangled(molecule))
+            values = calculate(molecule).fill_missing().asdict()
             if not self.three_d:
                 values |= {name: _or_missing(function, molecule) for name, function in RDKIT.items()}
         numbers = np.array([values.get(name, np.nan) for name in names(self.three_d)], float)
         if "." in self.smiles:
             numbers[_need_paths()] = np.nan
-        # Rounded, or scaling would blow the rounding noise in a constant column up into a signal.
-        return [round(float(f"{value:.10g}"), 10) if abs(value) < NO_PATH else np.nan for value in numbers]
+        return [_rounded(value) if abs(value) < NO_PATH else np.nan for value in numbers]
 
 
-def _or_missing(function: Any, molecule: Any) -> float:
+def _rounded(value: float) -> float:
+    """To so many significant digits, and no more decimals."""
+    return round(float(f"{value:.{DIGITS}g}"), DIGITS)
+
+
+def _or_missing(descriptor: Callable[[Chem.Mol], float], molecule: Chem.Mol) -> float:
     try:
-        return float(function(molecule))
+        return float(descriptor(molecule))
     except (ArithmeticError, RuntimeError, ValueError):
         return np.nan
 
 
-def _is_tangled(molecule: Any) -> bool:
+def _is_tangled(molecule: Chem.Mol) -> bool:
     rings = molecule.GetRingInfo().AtomRings()
     return len(rings) > MOST_RINGS or any(len(ring) >= RING_BACKBONE_ATOMS for ring in rings)
 
 
-def _source(descriptor: Any) -> str:
-    return type(descriptor).__module__.removeprefix("mordred.")
+def _module_of(descriptor: mordred.Descriptor) -> str:
+    return str(type(descriptor).__module__).removeprefix("mordred.")
 
 
 def _need_paths() -> list[bool]:
-    sources = [_source(each) for each in calculator(False).descriptors]
-    return [source in NEED_PATHS for source in (*sources, *(name.removeprefix("rdkit_") for name in RDKIT))]
+    """For each of `names(three_d=False)`."""
+    modules = [_module_of(each) for each in calculator(False).descriptors]
+    functions = [name.removeprefix("rdkit_") for name in RDKIT]
+    return [name in NEED_PATHS for name in modules + functions]

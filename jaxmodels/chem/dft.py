@@ -24,7 +24,11 @@ COLUMNS = {
 LIMIT_SECONDS = 3600.0
 ZINC, KRYPTON = 30, 36  # 6-31G** ends at the one; def2-SVP needs core potentials after the other
 NOISE_PER_CM = 50  # the integration grid alone gives a free rotor an imaginary frequency up to about this
-DESCENTS = 3
+DESCENTS = 3  # a symmetric start can end on a saddle point, from which the search goes on
+NUDGE_BOHR = 0.3  # off a saddle point, for the atom that moves furthest
+FORCE_FIELD_STEPS = 2000  # they cost nothing beside one step of DFT
+GEOMETRY_STEPS = 100
+HYDROGEN_FUNCTIONS, HEAVY_ATOM_FUNCTIONS = 5, 14  # in 6-31G**
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ def require_pyscf() -> None:
         raise InputError("DFT needs PySCF and pyberny. Install them with: pip install 'jaxmodels[dft]'")
 
 
-def kohn_sham(atoms: list[tuple[str, Any]], charge: int = 0, unpaired: int = 0) -> Any:
+def kohn_sham(atoms: list[tuple[str, np.ndarray]], charge: int = 0, unpaired: int = 0) -> Any:
     """The calculation, not yet run, for elements at positions in ångström."""
     from pyscf import gto
 
@@ -52,8 +56,10 @@ def kohn_sham(atoms: list[tuple[str, Any]], charge: int = 0, unpaired: int = 0) 
 def gap_eV(solved: Any) -> float:
     from pyscf.data.nist import HARTREE2EV
 
-    levels, filled = np.ravel(solved.mo_energy), np.ravel(solved.mo_occ) > 0
-    return float((levels[~filled].min() - levels[filled].max()) * HARTREE2EV)
+    levels = np.ravel(solved.mo_energy)  # of both spins, for a radical
+    is_filled = np.ravel(solved.mo_occ) > 0
+    homo, lumo = levels[is_filled].max(), levels[~is_filled].min()
+    return float((lumo - homo) * HARTREE2EV)
 
 
 @dataclass(frozen=True)
@@ -68,25 +74,29 @@ class DftJob(PythonJob):
 
     @property
     def seconds(self) -> float:
+        """Roughly: 150 basis functions take ten minutes, and time goes as their cube."""
         atoms = Chem.AddHs(Chem.MolFromSmiles(self.smiles)).GetAtoms()
-        functions = sum(5 if atom.GetAtomicNum() == 1 else 14 for atom in atoms)
+        functions = sum(HYDROGEN_FUNCTIONS if atom.GetAtomicNum() == 1 else HEAVY_ATOM_FUNCTIONS for atom in atoms)
         return float(3 + 600 * (functions / 150) ** 3)
 
     def run(self, data: float) -> Energies:
         deadline = time.monotonic() + data
 
-        def check_time(_: Any) -> None:
+        def check_time(_: object) -> None:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"not finished in {data / 60:g} minutes")
 
         if "." in self.smiles:
             return Energies("a salt or mixture has no one geometry")
-        if (start := conformer(self.smiles, relaxing_steps=2000)) is None:
+        start = conformer(self.smiles, relaxing_steps=FORCE_FIELD_STEPS)
+        if start is None:
             return Energies("no starting geometry was found")
         symbols = [atom.GetSymbol() for atom in start.GetAtoms()]
         atoms = list(zip(symbols, start.GetConformer().GetPositions(), strict=True))
         with warnings.catch_warnings(action="ignore"):
-            method = kohn_sham(atoms, Chem.GetFormalCharge(start), Descriptors.NumRadicalElectrons(start))
+            method = kohn_sham(
+                atoms, charge=Chem.GetFormalCharge(start), unpaired=Descriptors.NumRadicalElectrons(start)
+            )
             return _at_minimum(method.set(callback=check_time))
 
 
@@ -94,11 +104,14 @@ def _at_minimum(method: Any) -> Energies:
     from pyscf.geomopt import berny_solver
     from pyscf.hessian import thermo
 
-    molecule, scanner = method.mol, method.nuc_grad_method().as_scanner()
-    solved = scanner.base
+    molecule = method.mol
+    scanner = method.nuc_grad_method().as_scanner()
+    solved = scanner.base  # it holds the latest calculation
     for _ in range(DESCENTS):
         if molecule.natm > 1:
-            converged, molecule = berny_solver.kernel(scanner.reset(molecule), assert_convergence=False, maxsteps=100)
+            converged, molecule = berny_solver.kernel(
+                scanner.reset(molecule), assert_convergence=False, maxsteps=GEOMETRY_STEPS
+            )
             if not converged:
                 return Energies("the geometry did not converge")
         solved(molecule)
@@ -107,9 +120,9 @@ def _at_minimum(method: Any) -> Energies:
         modes = thermo.harmonic_analysis(molecule, solved.Hessian().kernel())
         imaginary = np.imag(modes["freq_wavenumber"])
         if not (imaginary > NOISE_PER_CM).any():
-            free_energy = thermo.thermo(solved, modes["freq_au"])["G_tot"][0]
-            return Energies(OK, (gap_eV(solved), float(solved.e_tot), float(free_energy)))
+            free_energy, _unit = thermo.thermo(solved, modes["freq_au"])["G_tot"]
+            return Energies(OK, values=(gap_eV(solved), float(solved.e_tot), float(free_energy)))
         downhill = modes["norm_mode"][imaginary.argmax()]
-        moved = molecule.atom_coords() + 0.3 * downhill / np.abs(downhill).max()
+        moved = molecule.atom_coords() + NUDGE_BOHR * downhill / np.abs(downhill).max()
         molecule = molecule.set_geom_(moved, unit="Bohr", inplace=False)
     return Energies("the geometry converged to a saddle point")

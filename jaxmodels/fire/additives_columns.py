@@ -7,6 +7,7 @@ from jaxmodels.fire.additives_spec import AdditivesSpec
 from jaxmodels.tables.dataset import resolve_columns
 from jaxmodels.tables.table import Table
 
+# Each pattern matches whole words, among the `words` of a name.
 PLAIN = "neat|before|pure|plain|baseline|control|virgin"
 CHANGE = "delta|δ|change|reduction|increase|decrease|improvement"
 MEASURED = {
@@ -31,10 +32,18 @@ ROLES = {
     "ifr": "ifr",
 }
 LOADING = "pct|wt|loading|amount|phr|content|fraction"
+NOT_AN_ADDITIVE = f"{PLAIN}|hardener|curing|resin|matrix|polymer"
+NOT_THE_MEASUREMENT = f"{PLAIN}|{CHANGE}|time to peak|time of peak|without spikes"
+ANY_MEASURED = "|".join(MEASURED.values())
 
 
 def words(name: str) -> str:
+    """A name's runs of letters, in lower case: `THR_neat (%)` is `thr neat pct`."""
     return " ".join(re.findall(r"[^\W\d_]+", name.replace("%", " pct ").casefold()))
+
+
+def _says(name: str, pattern: str) -> bool:
+    return bool(re.search(rf"\b(?:{pattern})\b", words(name)))
 
 
 @dataclass(frozen=True)
@@ -42,11 +51,10 @@ class Columns:
     table: Table
     spec: AdditivesSpec
 
-    def saying(self, pattern: str, unless: str = "(?!)") -> list[str]:
-        def says(name: str, pattern: str) -> bool:
-            return bool(re.search(rf"\b(?:{pattern})\b", words(name)))
-
-        return [name for name in self.table.frame.columns if says(name, pattern) and not says(name, unless)]
+    def saying(self, pattern: str, unless: str | None = None) -> list[str]:
+        """The columns whose names say one thing and not another."""
+        found = [name for name in self.table.frame.columns if _says(name, pattern)]
+        return found if unless is None else [name for name in found if not _says(name, unless)]
 
     def is_numeric(self, name: str) -> bool:
         return self.table.frame[name].dtype == float
@@ -55,26 +63,32 @@ class Columns:
         """The column that the user named for one of `ROLES`, or else the first that fits."""
         if named := getattr(self.spec, role):
             return self.table.column(named)
-        found = self.saying(ROLES[role], unless=LOADING if role == "resin" else "|".join(MEASURED.values()))
-        return next((name for name in found if role != "resin" or not self.is_numeric(name)), None)
+        if role == "resin":  # its name, and not its amount
+            found = [name for name in self.saying(ROLES[role], unless=LOADING) if not self.is_numeric(name)]
+        else:
+            found = self.saying(ROLES[role], unless=ANY_MEASURED)
+        return found[0] if found else None
 
     def measuring(self, kind: str) -> list[str]:
         """The columns of one of `MEASURED`, with the additive in."""
         if named := getattr(self.spec, kind, None):
             return [self.table.column(named)]
-        return self.saying(MEASURED[kind], unless=f"{PLAIN}|{CHANGE}|time to peak|time of peak|without spikes")
+        return self.saying(MEASURED[kind], unless=NOT_THE_MEASUREMENT)
 
     def of_plain_resin(self, kind: str) -> list[str]:
-        return [name for name in self.saying(MEASURED[kind], unless=CHANGE) if name in self.saying(PLAIN)]
+        return [name for name in self.saying(MEASURED[kind], unless=CHANGE) if _says(name, PLAIN)]
 
     def outcomes(self) -> list[str]:
         """What is known only once a formulation has been made and tested."""
-        found = {*self.saying("|".join(MEASURED.values()), unless=PLAIN), *self.saying(CHANGE)}
+        found = {*self.saying(ANY_MEASURED, unless=PLAIN), *self.saying(CHANGE)}
         found |= {name for kind in MEASURED for name in self.measuring(kind)}
         found -= {self.role("tga_change"), *resolve_columns(self.table, self.spec.loadings)}
         return [name for name in self.table.frame.columns if name in found]
 
     def loadings(self) -> list[str]:
-        outcomes, found = self.outcomes(), self.saying(LOADING, unless=f"{PLAIN}|hardener|curing|resin|matrix|polymer")
-        named = resolve_columns(self.table, self.spec.loadings)
-        return named or [name for name in found if self.is_numeric(name) and name not in outcomes]
+        """The columns of additives' amounts."""
+        if named := resolve_columns(self.table, self.spec.loadings):
+            return named
+        outcomes = self.outcomes()
+        found = self.saying(LOADING, unless=NOT_AN_ADDITIVE)
+        return [name for name in found if self.is_numeric(name) and name not in outcomes]

@@ -14,11 +14,14 @@ def flame_retardancy_index(columns: Columns) -> np.ndarray:
     """NaN for a row that lacks one of the three, or a plain resin to compare with."""
     hazard = _hazard(columns, [columns.measuring(kind) for kind in FACTORS])
     plain = _hazard(columns, [columns.of_plain_resin(kind) for kind in FACTORS])
-    own = hazard.where(_is_plain(columns))
-    setting = [*filter(None, map(columns.role, ("resin", "flux"))), *columns.saying("hardener smiles")]
-    # A series' own control is the better match, since laboratories differ.
-    for names in ([*setting, *columns.saying("series")], setting):
-        plain = plain.fillna(own.groupby(joined(columns, names)).transform("mean"))
+
+    # Where no columns give the plain resin's values, rows of plain resin do.
+    controls = hazard.where(_is_plain(columns))
+    roles = [columns.role("resin"), columns.role("flux")]
+    same_setting = [name for name in roles if name] + columns.saying("hardener smiles")
+    same_series = same_setting + columns.saying("series")
+    for names in (same_series, same_setting):  # a series' own control is the better match, since laboratories differ
+        plain = plain.fillna(controls.groupby(joined(columns, names)).transform("mean"))
     return np.asarray(plain / hazard)
 
 
@@ -31,17 +34,26 @@ def joined(columns: Columns, names: list[str]) -> pd.Series:
 
 
 def _hazard(columns: Columns, found: list[list[str]]) -> pd.Series:
+    """THR × PHRR / TTI, from the first column found for each of the `FACTORS`."""
     if not all(found):
         return pd.Series(np.nan, columns.table.frame.index)
-    total, peak, ignition = (pd.Series(columns.table.numbers(names[0])).where(lambda v: v > 0) for names in found)
-    return total * peak / ignition
+    total, peak, ignition = (_positive(columns.table.numbers(names[0])) for names in found)
+    return pd.Series(total * peak / ignition)
+
+
+def _positive(values: np.ndarray) -> np.ndarray:
+    return np.where(values > 0, values, np.nan)
 
 
 def _is_plain(columns: Columns) -> np.ndarray:
-    table, lines = columns.table, columns.spec.plain_rows
-    if unknown := sorted(set(lines) - set(table.lines.tolist())):
-        raise InputError(f"{table.source} has no data on line {unknown[0]}. Check --plain-rows.")
-    if lines or not (loadings := columns.loadings()):
-        return np.isin(table.lines, lines)
+    """The rows that the user named, or else those in which every loading given is 0."""
+    table, named_lines = columns.table, columns.spec.plain_rows
+    if named_lines:
+        if unknown := set(named_lines) - set(table.lines.tolist()):
+            raise InputError(f"{table.source} has no data on line {min(unknown)}. Check --plain-rows.")
+        return np.isin(table.lines, named_lines)
+    loadings = columns.loadings()
+    if not loadings:
+        return np.zeros(len(table.lines), bool)
     amounts = np.column_stack([table.numbers(name) for name in loadings])
     return np.asarray((amounts == 0).any(axis=1) & ~(amounts > 0).any(axis=1))

@@ -10,6 +10,13 @@ from jaxmodels.errors import InputError
 
 MOST_KW_M2 = 5000  # no 100 mm specimen burns so fast; an oxygen analyser that drops out reads 7,000 to 9,000
 SETTLING_S = 3  # the analyser takes this long to fall and to recover
+# A lone spike is a reading of more than twice the median around it, by more than noise could account for.
+SPIKE_WINDOW, SPIKE_RATIO, SPIKE_MARGIN_KW_M2 = 5, 2, 200
+PEAK_TOLERANCE = 1.05  # a reported peak within this factor of the highest sound reading is that reading
+COMPLETE_SHARE = 0.95  # of a test's stated length, which its readings must reach
+FEWEST_READINGS = 3
+MEAN_POINTS = 2401  # several to each reading, even at four readings a second for 300 s
+OVERFLOW, UNDERFLOW = 1e9, 1e-9  # beyond them, a number is an instrument's mark and no reading
 
 
 @dataclass(frozen=True)
@@ -34,20 +41,23 @@ class ConeTest:
     usable: bool = True
     flags: str = ""
 
-    def flagged(self, flag: str, applies: object, usable: bool = False) -> "ConeTest":
-        flags = f"{self.flags};{flag}".lstrip(";")
-        return replace(self, flags=flags, usable=self.usable and usable) if applies else self
+    def flagged(self, flag: str, applies: bool, still_usable: bool = False) -> "ConeTest":
+        if not applies:
+            return self
+        flags = f"{self.flags};{flag}" if self.flags else flag
+        return replace(self, flags=flags, usable=self.usable and still_usable)
 
 
 def numbers(cells: Sequence[str]) -> np.ndarray:
     """NaN for blanks and for the marks that instruments write when a channel overflows."""
     values = pd.to_numeric(pd.Series(cells, dtype="str").str.strip(), errors="coerce").to_numpy(float)
-    return np.where(abs(values) < 1e9, values, np.nan)
+    return np.where(abs(values) < OVERFLOW, values, np.nan)
 
 
 def positive(cell: str) -> float | None:
     """Instruments write 0 for what was not measured."""
-    return value if (value := float(numbers([cell])[0])) > 1e-9 else None
+    value = float(numbers([cell])[0])
+    return value if value > UNDERFLOW else None
 
 
 def channels(names: Sequence[str], rows: Sequence[Sequence[str]], needed: Sequence[str], file: str) -> pd.DataFrame:
@@ -56,29 +66,37 @@ def channels(names: Sequence[str], rows: Sequence[Sequence[str]], needed: Sequen
     if missing := [name for name in needed if name not in names]:
         raise InputError(f"{file} has no {missing[0]!r} column. Export it again with all its channels.")
     places = {name: names.index(name) for name in names if name}
-    return pd.DataFrame({name: numbers([r[at] if at < len(r) else "" for r in rows]) for name, at in places.items()})
+    cells = {name: [row[place] if place < len(row) else "" for row in rows] for name, place in places.items()}
+    return pd.DataFrame({name: numbers(column) for name, column in cells.items()})
 
 
 @dataclass(frozen=True)
-class Curve:
+class HeatRelease:
     """Heat release in kW/m² against seconds."""
 
     seconds: np.ndarray
     rate: np.ndarray
 
     @classmethod
-    def checked(cls, seconds: pd.Series, rate: pd.Series, file: str) -> "Curve":
+    def checked(cls, seconds: pd.Series, rate: pd.Series, file: str) -> "HeatRelease":
         known = np.isfinite(seconds) & np.isfinite(rate)
         curve = cls(np.asarray(seconds[known]), np.asarray(rate[known]))
-        if len(curve.rate) < 3:
-            raise InputError(f"{file} has fewer than 3 complete readings. Export or copy it again.")
-        if (back := np.diff(curve.seconds) < 0).any():
-            raise InputError(f"{file}: time runs backwards after {curve.seconds[back.argmax()]:g} s. Export it again.")
+        if len(curve.rate) < FEWEST_READINGS:
+            raise InputError(f"{file} has fewer than {FEWEST_READINGS} complete readings. Export or copy it again.")
+        runs_back = np.diff(curve.seconds) < 0
+        if runs_back.any():
+            last_sound_s = curve.seconds[runs_back.argmax()]
+            raise InputError(f"{file}: time runs backwards after {last_sound_s:g} s. Export it again.")
         return curve
 
-    def until(self, end_s: float | None) -> "Curve":
-        kept = slice(None if end_s is None else max(3, int(np.searchsorted(self.seconds, end_s, "right"))))
-        return Curve(self.seconds[kept], self.rate[kept])
+    def until(self, end_s: float | None) -> "HeatRelease":
+        if end_s is None:
+            return self
+        count = max(FEWEST_READINGS, int(np.searchsorted(self.seconds, end_s, "right")))
+        return HeatRelease(self.seconds[:count], self.rate[:count])
+
+    def stops_before(self, end_s: float | None) -> bool:
+        return end_s is not None and bool(self.seconds[-1] < COMPLETE_SHARE * end_s)
 
     def total_MJ_m2(self) -> float:
         return float(np.trapezoid(self.rate, self.seconds)) / 1000
@@ -86,17 +104,21 @@ class Curve:
     def mean(self, start_s: float | None, span_s: float) -> float | None:
         if start_s is None or start_s + span_s > self.seconds[-1]:
             return None
-        return float(np.interp(np.linspace(start_s, start_s + span_s, 2401), self.seconds, self.rate).mean())
+        evenly = np.linspace(start_s, start_s + span_s, MEAN_POINTS)
+        return float(np.interp(evenly, self.seconds, self.rate).mean())
 
     def spikes(self) -> np.ndarray:
         """Readings that no fire gives: far too high, or doubling and falling back faster than an analyser can."""
-        dropouts = self.seconds[self.rate > MOST_KW_M2]
-        after, before = (np.searchsorted(dropouts, self.seconds + shift) for shift in (SETTLING_S, -SETTLING_S))
-        usual = pd.Series(self.rate).rolling(5, center=True, min_periods=1).median().to_numpy()
-        return np.asarray((after > before) | (self.rate > 2 * abs(usual) + 200))
+        dropouts_s = self.seconds[self.rate > MOST_KW_M2]
+        until_just_after = np.searchsorted(dropouts_s, self.seconds + SETTLING_S)
+        until_just_before = np.searchsorted(dropouts_s, self.seconds - SETTLING_S)
+        is_near_dropout = until_just_after > until_just_before
+        usual = pd.Series(self.rate).rolling(SPIKE_WINDOW, center=True, min_periods=1).median().to_numpy()
+        is_lone_spike = self.rate > SPIKE_RATIO * abs(usual) + SPIKE_MARGIN_KW_M2
+        return np.asarray(is_near_dropout | is_lone_spike)
 
 
-def measured(test: ConeTest, curve: Curve, ignition_s: float | None, end_s: float | None = None) -> ConeTest:
+def measured(test: ConeTest, curve: HeatRelease, ignition_s: float | None, end_s: float | None = None) -> ConeTest:
     """The test with its curve's figures. The means may run past the end-of-test mark; the peak and total do not."""
     burning = curve.until(end_s)
     test = replace(
@@ -109,11 +131,14 @@ def measured(test: ConeTest, curve: Curve, ignition_s: float | None, end_s: floa
     return screened(test, burning)
 
 
-def screened(test: ConeTest, curve: Curve) -> ConeTest:
+def screened(test: ConeTest, curve: HeatRelease) -> ConeTest:
     """The reported peak and total stay as they are. Those without false spikes go beside them."""
-    false, peak, total = curve.spikes(), test.phrr_kW_m2, test.thr_MJ_m2
-    sound = Curve(curve.seconds[~false], curve.rate[~false])
-    highest = float(sound.rate.max(initial=0))
-    if peak and (peak > MOST_KW_M2 or (false.any() and peak > 1.05 * highest)):
-        test, peak, total = test.flagged("hrr_spike", True), highest or None, sound.total_MJ_m2() or None
+    is_spike = curve.spikes()
+    sound = HeatRelease(curve.seconds[~is_spike], curve.rate[~is_spike])
+    highest_sound = float(sound.rate.max(initial=0))
+    peak, total = test.phrr_kW_m2, test.thr_MJ_m2
+    if peak and (peak > MOST_KW_M2 or (is_spike.any() and peak > PEAK_TOLERANCE * highest_sound)):
+        test = test.flagged("hrr_spike", applies=True)
+        peak = highest_sound or None
+        total = sound.total_MJ_m2() or None
     return replace(test, phrr_without_spikes_kW_m2=peak, thr_without_spikes_MJ_m2=total)

@@ -14,30 +14,72 @@ from jaxmodels.model.fitted import Interval
 from jaxmodels.model.steps import Chain, Dense, Exp, Kernel, Scale, Sum
 from jaxmodels.scoring import COVERAGE
 
-# For each term, the expected coefficient and its standard deviation.
-_CHARRING = {"char_fraction": (-1.5, 1.5), "char_squared": (-3.0, 2.0)}
-# Over minutes, a fuel's heat counts for less, since those rich in hydrogen also take more heat to gasify.
-_SUSTAINED = _CHARRING | {"ln_flaming_heat": (0.6, 0.15), "ln_flux": (0.7, 0.2)}
+
+class Prior(NamedTuple):
+    """What is expected of a term's coefficient, before any data."""
+
+    mean: float
+    sd: float
+
+
+# Of the mean heat release over some minutes.
+_SUSTAINED = {
+    "char_fraction": Prior(-1.5, sd=1.5),
+    "char_squared": Prior(-3.0, sd=2.0),
+    # Over minutes, a fuel's heat counts for less, since those rich in hydrogen also take more heat to gasify.
+    "ln_flaming_heat": Prior(0.6, sd=0.15),
+    "ln_flux": Prior(0.7, sd=0.2),
+}
+# By target, then term. The first term, "one", is the intercept.
 PRIORS = {
-    # A thick solid ignites after a time that goes as flux⁻², and later if it is stable enough to char.
-    "tti_s": {"one": (3.9, 1.0), "ln_flux": (-2.0, 0.2), "ln_thickness": (0.2, 0.15), "char_fraction": (2.0, 1.0)}
-    | {"inhibition": (0.3, 0.4), "fraction_O": (-1.0, 1.0)},
+    "tti_s": {
+        "one": Prior(3.9, sd=1.0),
+        "ln_flux": Prior(-2.0, sd=0.2),  # a thick solid ignites after a time that goes as flux⁻²
+        "ln_thickness": Prior(0.2, sd=0.15),
+        "char_fraction": Prior(2.0, sd=1.0),  # and later if it is stable enough to char
+        "inhibition": Prior(0.3, sd=0.4),
+        "fraction_O": Prior(-1.0, sd=1.0),
+    },
     "phrr_kW_m2": {
-        "one": (6.7, 1.0),
-        "ln_flaming_heat": (1.0, 0.2),
-        "ln_flux": (0.6, 0.2),
-        "ln_thickness": (-0.1, 0.15),
-    }
-    | _CHARRING
-    | {"char_fraction": (-1.0, 1.5)},
-    "hrr180_kW_m2": {"one": (6.2, 1.0), "ln_thickness": (-0.15, 0.15), "ln_burning_180": (1.0, 0.3)} | _SUSTAINED,
-    "hrr300_kW_m2": {"one": (6.3, 1.0), "ln_thickness": (-0.1, 0.15), "ln_burning_300": (1.0, 0.3)} | _SUSTAINED,
-    "sea_m2_kg": {"one": (5.8, 1.0), "sooting": (2.0, 1.0), "char_squared": (-4.0, 2.0), "fraction_O": (-2.5, 1.5)}
-    | {"inhibition": (0.3, 0.5), "ln_flux": (0.1, 0.2)},
+        "one": Prior(6.7, sd=1.0),
+        "ln_flaming_heat": Prior(1.0, sd=0.2),
+        "ln_flux": Prior(0.6, sd=0.2),
+        "ln_thickness": Prior(-0.1, sd=0.15),
+        "char_fraction": Prior(-1.0, sd=1.5),
+        "char_squared": Prior(-3.0, sd=2.0),
+    },
+    "hrr180_kW_m2": {
+        "one": Prior(6.2, sd=1.0),
+        "ln_thickness": Prior(-0.15, sd=0.15),
+        "ln_burning_180": Prior(1.0, sd=0.3),
+        **_SUSTAINED,
+    },
+    "hrr300_kW_m2": {
+        "one": Prior(6.3, sd=1.0),
+        "ln_thickness": Prior(-0.1, sd=0.15),
+        "ln_burning_300": Prior(1.0, sd=0.3),
+        **_SUSTAINED,
+    },
+    "sea_m2_kg": {
+        "one": Prior(5.8, sd=1.0),
+        "sooting": Prior(2.0, sd=1.0),
+        "char_squared": Prior(-4.0, sd=2.0),
+        "fraction_O": Prior(-2.5, sd=1.5),
+        "inhibition": Prior(0.3, sd=0.5),
+        "ln_flux": Prior(0.1, sd=0.2),
+    },
 }
 # Standard deviations of the log. The laws fit charring polymers worst: those depend on how the char swells and cracks.
-TEST_SCATTER, POLYMER_SCATTER, CHAR_SCATTER = 0.25, 0.25, 2.0
+TEST_SCATTER = 0.25
+POLYMER_SCATTER = 0.25
+CHAR_SCATTER = 2.0  # more between polymers, per unit of char fraction
+LEAST_SCATTERS = 1.3  # in an interval's half-width, since a few polymers can agree by luck
+
+# The terms by which a known polymer is recognised.
 FINGERPRINT = ("oxygen_demand", "char_fraction", "aromatic_fraction", "fraction_C", "fraction_H", "fraction_O")
+FINGERPRINT_LENGTH = 1e-3  # so short that only the same composition matches
+FINGERPRINT_DECIMALS = 9  # so that isomers' fingerprints are equal, whatever order their atoms were added in
+FROM_LOG = Exp(ceiling=20.0)  # far above any measurement; it only prevents overflow
 
 
 class Law(NamedTuple):
@@ -46,39 +88,60 @@ class Law(NamedTuple):
 
 
 def fit_law(target: str, terms: pd.DataFrame, y: np.ndarray, polymers: np.ndarray) -> Law:
-    names, (expected, spread) = list(PRIORS[target]), np.transpose(list(PRIORS[target].values()))
-    _, first, polymer = np.unique(polymers, return_index=True, return_inverse=True)
-    offset_spread = POLYMER_SCATTER + CHAR_SCATTER * terms["char_fraction"].to_numpy()[first]
-    design = np.hstack([terms.assign(one=1.0)[names], np.eye(len(first))[polymer]])
-    prior, precision = np.append(expected, 0 * first), (TEST_SCATTER / np.append(spread, offset_spread)) ** 2
-    solved = prior + np.linalg.solve(design.T @ design + np.diag(precision), design.T @ (np.log(y) - design @ prior))
-    slopes, offsets = solved[1 : len(names)], solved[len(names) :]
+    priors = PRIORS[target]
+    names = list(priors)
+    _, first_rows, polymer_of_row = np.unique(polymers, return_index=True, return_inverse=True)
+    each_polymer = terms.iloc[first_rows]
+    is_polymer = np.eye(len(each_polymer))[polymer_of_row]
+    offset_sd = POLYMER_SCATTER + CHAR_SCATTER * each_polymer["char_fraction"].to_numpy()
+    solved = _most_probable(
+        design=np.hstack([terms.assign(one=1.0)[names], is_polymer]),
+        y=np.log(y),
+        prior_mean=np.append([prior.mean for prior in priors.values()], np.zeros(len(each_polymer))),
+        prior_sd=np.append([prior.sd for prior in priors.values()], offset_sd),
+    )
+    coefficients, offsets = np.split(solved, [len(names)])
 
-    lengths = np.full(len(FINGERPRINT), 1e-3)  # so short that only the same composition matches
-    points, same = np.unique(terms[list(FINGERPRINT)].to_numpy()[first].round(9), axis=0, return_inverse=True)
-    known = Kernel(lengths, points / lengths, np.bincount(same, offsets) / np.bincount(same))
-    members = (_taking(terms, names[1:]), Dense(slopes[None], solved[:1])), (_taking(terms, FINGERPRINT), known)
-    return Law((Sum(members), Exp(20.0)), dict(zip(names, solved.tolist(), strict=False)))
+    physics = (_taking(terms, names[1:]), Dense(weights=coefficients[None, 1:], bias=coefficients[:1]))
+    own_offset = (_taking(terms, FINGERPRINT), _offset_by_fingerprint(each_polymer, offsets))
+    chain = (Sum((physics, own_offset)), FROM_LOG)
+    return Law(chain, dict(zip(names, coefficients.tolist(), strict=True)))
+
+
+def _most_probable(design: np.ndarray, y: np.ndarray, prior_mean: np.ndarray, prior_sd: np.ndarray) -> np.ndarray:
+    """The coefficients of a linear model with normal priors: ridge regression, shrunk towards their means."""
+    penalties = (TEST_SCATTER / prior_sd) ** 2
+    unexplained = y - design @ prior_mean
+    return np.asarray(prior_mean + np.linalg.solve(design.T @ design + np.diag(penalties), design.T @ unexplained))
+
+
+def _offset_by_fingerprint(each_polymer: pd.DataFrame, offsets: np.ndarray) -> Kernel:
+    """Polymers with one fingerprint share the mean of their offsets."""
+    fingerprints = each_polymer[list(FINGERPRINT)].to_numpy().round(FINGERPRINT_DECIMALS)
+    points, point_of_polymer = np.unique(fingerprints, axis=0, return_inverse=True)
+    mean_offsets = np.bincount(point_of_polymer, offsets) / np.bincount(point_of_polymer)
+    lengths = np.full(len(FINGERPRINT), FINGERPRINT_LENGTH)
+    return Kernel(lengths, points=points / lengths, weights=mean_offsets)
 
 
 def new_polymer_interval(
     terms: pd.DataFrame, predicted: np.ndarray, measured: np.ndarray, polymers: np.ndarray
 ) -> Interval:
     """A factor either way, from predictions made without each row's polymer. Polymers count equally."""
-    _, polymer, tests = np.unique(polymers, return_inverse=True, return_counts=True)
-    least = np.hypot(TEST_SCATTER, POLYMER_SCATTER)
-    misses = np.abs(np.log(predicted / measured)) / (least + CHAR_SCATTER * terms["char_fraction"].to_numpy())
-    level = min(1.0, COVERAGE * (1 + 0.5 / len(tests)))
-    # A few polymers can agree by luck, so the width never falls much below what the scatters imply.
-    size = max(1.3, float(np.quantile(misses, level, weights=1 / tests[polymer], method="inverted_cdf")))
-    ratio = (
-        _taking(terms, ["char_fraction"]),
-        Dense(np.array([[size * CHAR_SCATTER]]), np.array([size * least])),
-        Exp(20.0),
-    )
-    return Interval((0, 1), (0, 0), ratio=ratio)
+    _, polymer_of_row, test_counts = np.unique(polymers, return_inverse=True, return_counts=True)
+    scatter_without_char = np.hypot(TEST_SCATTER, POLYMER_SCATTER)
+    scatter = scatter_without_char + CHAR_SCATTER * terms["char_fraction"].to_numpy()
+    misses = np.abs(np.log(predicted / measured)) / scatter
+    level = min(1.0, COVERAGE * (1 + 0.5 / len(test_counts)))  # higher, since a small sample lacks its tail
+    covering = np.quantile(misses, level, weights=1 / test_counts[polymer_of_row], method="inverted_cdf")
+    scatters = max(LEAST_SCATTERS, float(covering))
+    log_factor = Dense(weights=np.array([[scatters * CHAR_SCATTER]]), bias=np.array([scatters * scatter_without_char]))
+    ratio = (_taking(terms, ["char_fraction"]), log_factor, FROM_LOG)
+    return Interval(knots=(0, 1), half_widths=(0, 0), ratio=ratio)
 
 
-def _taking(terms: pd.DataFrame, columns: Sequence[str]) -> Scale:
-    zeros = np.zeros(len(columns))
-    return Scale(terms.columns.get_indexer(pd.Index(list(columns))), zeros, zeros, zeros, zeros + 1)
+def _taking(terms: pd.DataFrame, names: Sequence[str]) -> Scale:
+    """A step that only chooses columns."""
+    columns = terms.columns.get_indexer(pd.Index(list(names)))
+    zeros = np.zeros(len(names))
+    return Scale(columns, fill=zeros, knee=zeros, centre=zeros, spread=np.ones(len(names)))
