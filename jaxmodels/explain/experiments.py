@@ -1,6 +1,7 @@
 """The next experiments worth running: promising or uncertain, and unlike each other."""
 
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,42 +11,64 @@ from jaxmodels.model.steps import Blend, Chain, Median, evaluate
 
 OPTIMISM = 2  # doubts added to a prediction, as in an upper confidence bound
 GREED = 6  # so that novelty decides among good points, and does not make up for a poor one
+REPEAT_DISTANCE = 0.25  # in reaches; a point nearer than this to a measured row teaches little
+# A point is promising if it is expected to be among the best quarter, and owes little of its worth to doubt.
+PROMISING_QUANTILE = 0.75
+PROMISING_DOUBT = 0.1  # in desirability
+
+
+class Suggestion(NamedTuple):
+    point: np.ndarray
+    reason: Literal["promising", "uncertain"]
 
 
 def next_experiments(
     region: Region, goals: Sequence[Goal], candidates: np.ndarray, optimum: np.ndarray, count: int
-) -> list[tuple[np.ndarray, str]]:
-    """Up to `count` candidates besides the optimum, each with its reason."""
-    x, remoteness = region.coded(candidates), region.remoteness(candidates).clip(max=1)
-    expected, hoped = [], []
-    for goal in goals:
-        predicted, low, high = goal.predictor(x)
-        doubt = OPTIMISM * np.hypot(disagreement(goal.predictor.chain, x), remoteness * (high - low) / 2)
-        at_best = {"maximize": np.inf, "minimize": -np.inf}[goal.aim] if isinstance(goal.aim, str) else goal.aim
-        expected.append(goal.met(predicted))
-        hoped.append(goal.met(np.clip(at_best, predicted - doubt, predicted + doubt)))
-    promise, hope = desirability(expected), desirability(hoped)
-    worth = hope**GREED * _novelty(4 * remoteness)  # repeating a measured row teaches little
-    chosen, last = list[tuple[np.ndarray, str]](), optimum
+) -> list[Suggestion]:
+    """Up to `count` candidates besides the optimum."""
+    remoteness = region.remoteness(candidates).clip(max=1)
+    expected, hoped = _expected_and_hoped(goals, region.coded(candidates), remoteness)
+    worth = hoped**GREED * _novelty(remoteness / REPEAT_DISTANCE)
+    chosen: list[Suggestion] = []
+    last = optimum
     while len(chosen) < count:
-        worth = worth * _novelty(region.distances(candidates, last[None])[:, 0] / region.reach)
-        if worth[best := worth.argmax()] <= 0:
+        from_last = region.distances(candidates, last[None])[:, 0] / region.reach
+        worth = worth * _novelty(from_last)
+        best = worth.argmax()
+        if worth[best] <= 0:
             break
         last = candidates[best]
-        is_promising = hope[best] - promise[best] < 0.1 and promise[best] >= np.quantile(promise, 0.75)
-        chosen.append((last, "promising" if is_promising else "uncertain"))
+        is_sure = hoped[best] - expected[best] < PROMISING_DOUBT
+        is_good = expected[best] >= np.quantile(expected, PROMISING_QUANTILE)
+        chosen.append(Suggestion(last, "promising" if is_sure and is_good else "uncertain"))
     return chosen
 
 
+def _expected_and_hoped(goals: Sequence[Goal], x: np.ndarray, remoteness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's desirability as predicted, and with the benefit of every doubt."""
+    expected, hoped = [], []
+    for goal in goals:
+        predicted, low, high = goal.predictor(x)
+        ignorance = remoteness * (high - low) / 2
+        doubt = OPTIMISM * np.hypot(disagreement(goal.predictor.chain, x), ignorance)
+        at_best = np.clip(goal.ideal, predicted - doubt, predicted + doubt)
+        expected.append(goal.met(predicted))
+        hoped.append(goal.met(at_best))
+    return desirability(expected), desirability(hoped)
+
+
 def _novelty(distance: np.ndarray) -> np.ndarray:
+    """1 - exp(-distance²): 0 for a repeat, and 1 far away."""
     return np.asarray(-np.expm1(-(distance**2)))
 
 
 def disagreement(chain: Chain, x: np.ndarray) -> np.ndarray:
-    """The standard deviation among a blend's members; 0 for one model."""
+    """The standard deviation among a chain's rivals; 0 for one model."""
     for place, step in enumerate(chain):
         if isinstance(step, Blend | Median):
-            alone = np.array([evaluate((*chain[:place], *member, *chain[place + 1 :]), x) for member in step.members])
+            before, after = chain[:place], chain[place + 1 :]
+            alone = np.array([evaluate((*before, *member, *after), x) for member in step.members])
             weights = np.abs(step.weights) if isinstance(step, Blend) else None
-            return np.asarray(np.sqrt(np.average((alone - evaluate(chain, x)) ** 2, axis=0, weights=weights)))
+            variance = np.average((alone - evaluate(chain, x)) ** 2, axis=0, weights=weights)
+            return np.asarray(np.sqrt(variance))
     return np.zeros(len(x))

@@ -18,14 +18,23 @@ class Goal:
     predictor: Predictor
     measured: np.ndarray  # for each row of the run; NaN where the model was not made from it
 
+    @property
+    def ideal(self) -> float:
+        if isinstance(self.aim, str):
+            return np.inf if self.aim == "maximize" else -np.inf
+        return self.aim
+
     def met(self, y: np.ndarray) -> np.ndarray:
         """0 at the worst measured value, 1 at the best or at the aim, and linear beyond both."""
         low, high = np.nanmin(self.measured), np.nanmax(self.measured)
         if isinstance(self.aim, str):
-            return np.asarray((y - low if self.aim == "maximize" else high - y) / (high - low))
-        return np.asarray(1 - np.abs(y - self.aim) / max(high - self.aim, self.aim - low))
+            above_worst = y - low if self.aim == "maximize" else high - y
+            return np.asarray(above_worst / (high - low))
+        worst_miss = max(high - self.aim, self.aim - low)
+        return np.asarray(1 - np.abs(y - self.aim) / worst_miss)
 
 
 def desirability(met: Sequence[np.ndarray]) -> np.ndarray:
     """The geometric mean of a smooth max(met, 0). It is never flat, so it ranks points beyond the measured range."""
-    return np.asarray(ROUNDING / 2 * np.exp(np.arcsinh(np.array(met) / ROUNDING).mean(axis=0)))
+    logs = np.arcsinh(np.array(met) / ROUNDING)  # well above the corner, log(2 · met / ROUNDING)
+    return np.asarray(ROUNDING / 2 * np.exp(logs.mean(axis=0)))

@@ -10,6 +10,7 @@ from jaxmodels.model.steps import Chain, evaluate
 
 PREDICTIONS = 2_500  # the budget for one model
 MOST_INPUTS = 24
+TINY = 1e-300  # so that a constant column is not divided by 0
 
 
 def importance(chain: Chain, inputs: Sequence[Input], x: np.ndarray) -> pd.Series:
@@ -18,14 +19,25 @@ def importance(chain: Chain, inputs: Sequence[Input], x: np.ndarray) -> pd.Serie
     Largest first. Of very many inputs, only those that follow the predictions most closely are tried.
     """
     rng = np.random.default_rng(0)
-    rows = PREDICTIONS // (min(len(inputs), MOST_INPUTS) + 1)
+    rows = PREDICTIONS // (min(len(inputs), MOST_INPUTS) + 1)  # predicted once as they are, and once for each input
     x = x[np.resize(rng.permutation(len(x)), rows)]
-    owner = np.repeat(np.arange(len(inputs)), [len(column.terms) for column in inputs])
     usual = evaluate(chain, x)
-    centred = np.nan_to_num(x - np.nansum(x, axis=0) / np.maximum((~np.isnan(x)).sum(axis=0), 1))
-    closeness = np.abs((usual - usual.mean()) @ centred) / (np.linalg.norm(centred, axis=0) + 1e-300)
-    tried = pd.unique(owner[np.argsort(-closeness)])[:MOST_INPUTS]
+
+    input_of_term = np.repeat(np.arange(len(inputs)), [len(column.terms) for column in inputs])
+    closest_first = np.argsort(-_closeness(x, usual))
+    tried = pd.unique(input_of_term[closest_first])[:MOST_INPUTS]
+
     shuffled = x[rng.permutation(rows)]
-    changed = evaluate(chain, np.vstack([np.where(owner == each, shuffled, x) for each in tried])).reshape(-1, rows)
-    shares = np.mean((changed - usual) ** 2, axis=1) / 2 / (usual.var() or 1)
+    one_shuffled = [np.where(input_of_term == each, shuffled, x) for each in tried]
+    changed = evaluate(chain, np.vstack(one_shuffled)).reshape(len(tried), rows)
+    variances = np.mean((changed - usual) ** 2, axis=1) / 2  # a difference of two draws has twice their variance
+    shares = variances / (usual.var() or 1)
     return pd.Series(shares, [inputs[each].name for each in tried]).sort_values(ascending=False)
+
+
+def _closeness(x: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """For each column, in proportion to the size of its correlation with the predictions."""
+    filled = np.maximum((~np.isnan(x)).sum(axis=0), 1)
+    centred = np.nan_to_num(x - np.nansum(x, axis=0) / filled)
+    products = (predicted - predicted.mean()) @ centred
+    return np.asarray(np.abs(products) / (np.linalg.norm(centred, axis=0) + TINY))

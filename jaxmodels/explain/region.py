@@ -1,133 +1,178 @@
 """The settings that may be proposed: those the user allows and the data support. A point has a value per factor."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from jaxmodels.errors import InputError, listing
 from jaxmodels.explain import typed
-from jaxmodels.explain.factors import Factor, find_mixtures
+from jaxmodels.explain.factors import Factor, Mixture, find_mixtures
 from jaxmodels.model.fitted import Domain
 
-MOST_ANCHORS = 1500
+MOST_ANCHORS = 1500  # the rows that distances are measured to; every point tried is compared with each
 STEP = 0.25  # the distance between two categories, or a coarse factor's levels, where a whole range is 1
-LEAST_REACH = 0.15
+# A point is in a hole if it is further from every row than most rows are from their third neighbour.
+NEIGHBOURS = 3
+REACH_QUANTILE = 0.9
+LEAST_REACH = 0.15  # or dense data would be full of tiny holes
+# As shares of a factor's range.
+PADDING = 0.05
+EDGE_WIDTH = 1e-3
+TOTAL_ROUNDING = 1e-9  # as a share of a mixture's total
+TINY = 1e-300  # in place of a divisor of 0
 
 
 class Region:
+    """Its arrays have an entry for each factor, and a factor's `place` is its index in them."""
+
     def __init__(self, factors: Sequence[Factor], domains: Sequence[Domain], rng: np.random.Generator) -> None:
-        self.factors, self.domains, self.mixtures = factors, domains, find_mixtures(factors)
+        self.factors = factors
+        self.domains = domains
+        self.mixtures = find_mixtures(factors)
         self.rows = np.column_stack([factor.values for factor in factors])
         self.is_choice = np.array([bool(factor.levels) for factor in factors])
-        self.whole = np.array([factor.whole for factor in factors])
-        for mixture in self.mixtures:
-            self.whole[mixture.parts] = self.whole[mixture.parts].all()
-        self.data_low, self.data_high = np.nan_to_num([np.fmin.reduce(self.rows), np.fmax.reduce(self.rows)])
-        self.low, self.high = self.data_low.copy(), self.data_high.copy()
+        self.is_whole = np.array([factor.whole for factor in factors])
+        for mixture in self.mixtures:  # rounding only some parts would break the total
+            self.is_whole[mixture.parts] = self.is_whole[mixture.parts].all()
+        self.data_low = np.nan_to_num(np.fmin.reduce(self.rows))
+        self.data_high = np.nan_to_num(np.fmax.reduce(self.rows))
+
+        # What `restrict` changes.
+        self.low = self.data_low.copy()
+        self.high = self.data_high.copy()
         self.allowed = {place: _seen(factor) for place, factor in enumerate(factors) if factor.levels}
         self.notes: list[str] = []
 
-        typical = [_seen(factor)[len(_seen(factor)) // 2] for factor in factors]
-        distinct = np.unique(np.where(np.isnan(self.rows), typical, self.rows), axis=0)
-        self.anchors = rng.permutation(distinct)[:MOST_ANCHORS]
-        steps = np.array([np.median(np.diff(seen)) if len(seen) > 1 else 1 for seen in map(_seen, factors)])
-        self.scale = np.maximum(self.data_high - self.data_low, steps / STEP)
-        # A point is in a hole if it is further from every row than rows are from their third neighbour.
-        spacing = np.sort(self.distances(self.anchors, self.anchors))[:, :4].max(axis=1)
-        self.reach = max(LEAST_REACH, float(np.quantile(spacing, 0.9)))
+        usual_steps = np.array([_usual_step(factor) for factor in factors])
+        self.scale = np.maximum(self.data_high - self.data_low, usual_steps / STEP)
+        self.anchors = rng.permutation(self._distinct_rows())[:MOST_ANCHORS]
+        self.reach = self._reach()
+
+    def _distinct_rows(self) -> np.ndarray:
+        """With a middling value in each gap."""
+        middling = [seen[len(seen) // 2] for seen in map(_seen, self.factors)]
+        return np.unique(np.where(np.isnan(self.rows), middling, self.rows), axis=0)
+
+    def _reach(self) -> float:
+        """How far from a row the data still say something."""
+        nearest_first = np.sort(self.distances(self.anchors, self.anchors))
+        spacing = nearest_first[:, : 1 + NEIGHBOURS].max(axis=1)  # the nearest is the row itself
+        return max(LEAST_REACH, float(np.quantile(spacing, REACH_QUANTILE)))
 
     def restrict(self, fix: typed.Assignments, bound: typed.Assignments) -> None:
         names = [factor.name for factor in self.factors]
-        fixed, bounded = typed.assigned(fix, names, "input"), typed.assigned(bound, names, "input")
+        fixed = typed.assigned(fix, names, "input")
+        given = fixed + typed.assigned(bound, names, "input")
         chosen: dict[int, list[int]] = {}
-        for turn, (name, value) in enumerate(given := fixed + bounded):
-            place, is_fixed = names.index(name), turn < len(fixed)
-            levels = self.factors[place].levels
-            if (is_fixed or not levels) and name in dict(given[turn + 1 :]):
+        for turn, (name, value) in enumerate(given):
+            place = names.index(name)
+            factor = self.factors[place]
+            is_fixed = turn < len(fixed)
+            may_repeat = bool(factor.levels) and not is_fixed  # each bound on a category allows more of its levels
+            if not may_repeat and name in dict(given[turn + 1 :]):
                 raise InputError(f"{name!r} is fixed or bounded twice. Keep one.")
-            if levels:
-                several = not is_fixed and isinstance(value, str | list | tuple)
-                what = f"{name} called"
-                labels = (
-                    typed.resolve_all(value, levels, what) if several else [typed.resolve(str(value), levels, what)]
-                )
-                chosen.setdefault(place, []).extend(map(levels.index, labels))
+            if factor.levels:
+                chosen.setdefault(place, []).extend(_levels_named(factor, value, only_one=is_fixed))
+            elif is_fixed:
+                number = typed.number(value, name)
+                self._narrow(place, number, number)
             else:
-                self._narrow(place, *((typed.number(value, name),) * 2 if is_fixed else typed.span(value, name)))
-        for place, allowed in (self.allowed | chosen).items():
-            self.allowed[place] = np.unique(allowed)
-            self.low[place], self.high[place] = min(allowed), max(allowed)
+                self._narrow(place, *typed.span(value, name))
+        for place, levels in (self.allowed | chosen).items():
+            self.allowed[place] = np.unique(levels)
+            self.low[place] = min(levels)
+            self.high[place] = max(levels)
         for mixture in self.mixtures:
-            parts = listing(names[part] for part in mixture.parts)
-            rule = f"{parts} add up to {mixture.total:g} in the data"
-            least, most, slack = self.low[mixture.parts].sum(), self.high[mixture.parts].sum(), 1e-9 * mixture.total
-            if not least - abs(slack) <= mixture.total <= most + abs(slack):
-                raise InputError(f"{rule}, but these limits allow {least:g} to {most:g}. Loosen --fix or --bound.")
-            self.notes.append(f"{rule}, and are kept so.")
+            self._check_total(mixture)
 
     def _narrow(self, place: int, low: float, high: float) -> None:
-        name, least, most = self.factors[place].name, self.data_low[place], self.data_high[place]
+        name = self.factors[place].name
+        least, most = self.data_low[place], self.data_high[place]
         covered = f"{name} was measured from {least:g} to {most:g}"
-        if self.whole[place]:
+        if self.is_whole[place]:
             low, high = np.ceil(low), np.floor(high)
             if low > high:
                 raise InputError(f"{name!r} is a count or a switch. Allow it a whole number.")
         if low > most or high < least:
-            low = high = low if low > most else high
-            self.notes.append(f"{covered}. It is held at {low:g}, outside the data.")
-        else:
-            if -np.inf < low < least or most < high < np.inf:
-                self.notes.append(f"{covered}, so only that part of its bound is searched.")
-            low, high = max(low, least), min(high, most)
-        self.low[place], self.high[place] = low, high
+            nearest = low if low > most else high
+            self.notes.append(f"{covered}. It is held at {nearest:g}, outside the data.")
+            self.low[place] = self.high[place] = nearest
+            return
+        if -np.inf < low < least or most < high < np.inf:
+            self.notes.append(f"{covered}, so only that part of its bound is searched.")
+        self.low[place] = max(low, least)
+        self.high[place] = min(high, most)
+
+    def _check_total(self, mixture: Mixture) -> None:
+        parts = listing(self.factors[place].name for place in mixture.parts)
+        rule = f"{parts} add up to {mixture.total:g} in the data"
+        least = self.low[mixture.parts].sum()
+        most = self.high[mixture.parts].sum()
+        slack = TOTAL_ROUNDING * abs(mixture.total)
+        if not least - slack <= mixture.total <= most + slack:
+            raise InputError(f"{rule}, but these limits allow {least:g} to {most:g}. Loosen --fix or --bound.")
+        self.notes.append(f"{rule}, and are kept so.")
 
     def settle(self, points: np.ndarray) -> np.ndarray:
         """The nearest points that keep to the limits, the levels, whole numbers and mixtures' totals."""
         points = np.clip(points, self.low, self.high)
-        for place, allowed in self.allowed.items():
-            points[:, place] = allowed[np.searchsorted((allowed[1:] + allowed[:-1]) / 2, points[:, place])]
+        for place, levels in self.allowed.items():
+            midpoints = (levels[1:] + levels[:-1]) / 2
+            points[:, place] = levels[np.searchsorted(midpoints, points[:, place])]
         for mixture in self.mixtures:
-            parts = mixture.parts
-            shares, low, high = points[:, parts], self.low[parts], self.high[parts]
-            for _ in parts:  # each pass reaches the total, or takes another part to its limit
-                lack = mixture.total - shares.sum(axis=1, keepdims=True)
-                room = np.where(lack > 0, shares < high, shares > low) * (high - low)
-                shares = np.clip(shares + lack * room / room.sum(axis=1, keepdims=True).clip(1e-300), low, high)
-            if self.whole[parts].all():
-                shares = np.diff(np.floor(shares.cumsum(axis=1) + 0.5), axis=1, prepend=0)
-            points[:, parts] = shares
-        return np.asarray(np.where(self.whole, points.round(), points))
+            points[:, mixture.parts] = self._brought_to_total(mixture, points[:, mixture.parts])
+        return np.asarray(np.where(self.is_whole, points.round(), points))
+
+    def _brought_to_total(self, mixture: Mixture, amounts: np.ndarray) -> np.ndarray:
+        """What is lacking is shared among the parts that can still move, in proportion to their ranges."""
+        low, high = self.low[mixture.parts], self.high[mixture.parts]
+        for _ in mixture.parts:  # each pass reaches the total, or takes another part to its limit
+            lack = mixture.total - amounts.sum(axis=1, keepdims=True)
+            can_move = np.where(lack > 0, amounts < high, amounts > low)
+            room = np.where(can_move, high - low, 0)
+            all_room = room.sum(axis=1, keepdims=True).clip(min=TINY)
+            amounts = np.clip(amounts + lack * room / all_room, low, high)
+        if self.is_whole[mixture.parts].all():  # rounding the running sums keeps the total
+            running = np.floor(amounts.cumsum(axis=1) + 0.5)
+            amounts = np.diff(running, axis=1, prepend=0)
+        return amounts
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Distinct points: the rows, points around them, and points anywhere up to and on the limits."""
         near = rng.choice(self.anchors, count // 2)
-        near += rng.normal(size=near.shape) * self.scale * ~self.is_choice * self.reach / np.sqrt(len(self.factors))
+        moves = rng.normal(size=near.shape) * np.where(self.is_choice, 0, self.scale)
+        near += moves * self.reach / np.sqrt(len(self.factors))  # about one reach, over all the factors
         anywhere = rng.uniform(*self.padded, size=near.shape)
         return np.unique(self.settle(np.vstack([self.anchors, near, anywhere])), axis=0)
 
     @property
     def padded(self) -> tuple[np.ndarray, np.ndarray]:
         """Limits a little too wide, so that a search lands exactly on the true ones."""
-        pad = np.where(self.whole, 0.5, 0.05 * (self.high - self.low))
+        pad = np.where(self.is_whole, 0.5, PADDING * (self.high - self.low))
         return self.low - pad, self.high + pad
 
     def coded(self, points: np.ndarray) -> np.ndarray:
+        """The matrix that a model's chains take."""
         x = np.empty((len(points), len(self.domains[0].low)))
         for factor, values in zip(self.factors, points.T, strict=True):
-            x[:, factor.terms] = values[:, None] if factor.coding is None else factor.coding[values.astype(int)]
+            if factor.coding is None:
+                x[:, factor.terms] = values[:, None]
+            else:
+                x[:, factor.terms] = factor.coding[values.astype(int)]
         return x
 
     def distances(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        weights = ~self.is_choice / self.scale
+        """From each point of `a` to each of `b`."""
+        weights = np.where(self.is_choice, 0, 1 / self.scale)
         squared = cdist(a * weights, b * weights, "sqeuclidean")
         for place in self.allowed:
-            squared += STEP**2 * (a[:, place, None] != b[:, place])
+            differs = a[:, place, None] != b[:, place]
+            squared += STEP**2 * differs  # several times faster than adding under a mask
         return np.asarray(np.sqrt(squared))
 
     def remoteness(self, points: np.ndarray) -> np.ndarray:
-        """The distance to the nearest row: above 1 in a hole."""
+        """The distance to the nearest row, in reaches: above 1 in a hole."""
         return np.asarray(self.distances(points, self.anchors).min(axis=1) / self.reach)
 
     def excludes(self, points: np.ndarray) -> np.ndarray:
@@ -139,16 +184,39 @@ class Region:
         found = {}
         for place, factor in enumerate(self.factors):
             low, high = self.low[place], self.high[place]
-            if low < high and not factor.levels and not (factor.whole and set(_seen(factor)) == {0, 1}):
-                for side, limit, measured in (("lower", low, self.data_low), ("upper", high, self.data_high)):
-                    if abs(point[place] - limit) <= 1e-3 * (high - low):
-                        found[factor.name] = f"{side} {'end of the data' if limit == measured[place] else 'bound'}"
+            if low >= high or factor.levels or _is_switch(factor):
+                continue
+            width = EDGE_WIDTH * (high - low)
+            if abs(point[place] - low) <= width:
+                found[factor.name] = "lower end of the data" if low == self.data_low[place] else "lower bound"
+            elif abs(point[place] - high) <= width:
+                found[factor.name] = "upper end of the data" if high == self.data_high[place] else "upper bound"
         return found
 
-    def named(self, point: np.ndarray) -> dict[str, Any]:
+    def named(self, point: np.ndarray) -> dict[str, str | float | None]:
         return {factor.name: factor.shown(value) for factor, value in zip(self.factors, point, strict=True)}
 
 
 def _seen(factor: Factor) -> np.ndarray:
+    """Its distinct values, in order; 0 if it has only gaps."""
     values = np.unique(factor.values[~np.isnan(factor.values)])
     return values if len(values) else np.zeros(1)
+
+
+def _usual_step(factor: Factor) -> float:
+    seen = _seen(factor)
+    return float(np.median(np.diff(seen))) if len(seen) > 1 else 1.0
+
+
+def _is_switch(factor: Factor) -> bool:
+    return factor.whole and set(_seen(factor)) == {0, 1}
+
+
+def _levels_named(factor: Factor, value: object, only_one: bool) -> list[int]:
+    """The places of the levels that a user named."""
+    what = f"{factor.name} called"
+    if only_one or not isinstance(value, str | list | tuple):
+        labels = [typed.resolve(str(value), factor.levels, what)]
+    else:
+        labels = typed.resolve_all(value, factor.levels, what)
+    return [factor.levels.index(label) for label in labels]

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import SupportsFloat
 
 from jaxmodels.errors import InputError, suggest
 from jaxmodels.names import loose
 
-Assignments = Mapping[str, Any] | Sequence[str]  # {"time": 5} or ["time=5"]
+Assignments = Mapping[str, object] | Sequence[str]  # {"time": 5} or ["time=5"]
 
 
 def _matches(name: str, known: Sequence[str]) -> list[str]:
@@ -15,7 +15,9 @@ def _matches(name: str, known: Sequence[str]) -> list[str]:
 
 
 def resolve(name: str, known: Sequence[str], what: str) -> str:
-    if len(found := _matches(name, known)) != 1:
+    """The one known name that was meant."""
+    found = _matches(name, known)
+    if len(found) != 1:
         raise InputError(f"This run has no {what} {name!r}. {suggest(name, known)}")
     return found[0]
 
@@ -23,40 +25,51 @@ def resolve(name: str, known: Sequence[str], what: str) -> str:
 def resolve_all(names: str | Sequence[str], known: Sequence[str], what: str) -> list[str]:
     """Commas separate names, unless the whole text is a name."""
     texts = [names] if isinstance(names, str) else map(str, names)
-    parts = (part for text in texts for part in ([text] if _matches(text, known) else text.split(",")))
+    parts = []
+    for text in texts:
+        parts += [text] if _matches(text, known) else text.split(",")
     return [resolve(part, known, what) for part in parts]
 
 
-def assigned(given: Assignments, known: Sequence[str], what: str) -> list[tuple[str, Any]]:
+def assigned(given: Assignments, known: Sequence[str], what: str) -> list[tuple[str, object]]:
     """Each known name with its value."""
-    texts = [given] if isinstance(given, str) else given
-    pairs = given.items() if isinstance(given, Mapping) else [_split(text, known) for text in texts]
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        texts = [given] if isinstance(given, str) else given
+        pairs = [_split(text, known) for text in texts]
     return [(resolve(name, known, what), value) for name, value in pairs]
 
 
 def _split(text: str, known: Sequence[str]) -> tuple[str, str]:
+    """After the longest known name; without one, at the first equals sign."""
     splits = [(text[:place], text[place + 1 :]) for place, character in enumerate(text) if character == "="]
     if not splits:
         raise InputError(f"{text!r} gives no value. Write it as NAME=VALUE.")
-    return next((split for split in reversed(splits) if _matches(split[0], known)), splits[0])
+    for name, value in reversed(splits):
+        if _matches(name, known):
+            return name, value
+    return splits[0]
 
 
-def number(value: Any, name: str) -> float:
+def number(value: object, name: str) -> float:
     try:
-        if math.isfinite(found := float(value)):
-            return found
+        found = float(value) if isinstance(value, str | SupportsFloat) else math.nan
     except (TypeError, ValueError):
-        pass
-    raise InputError(f"{name!r} needs a number, not {value!r}.")
+        found = math.nan
+    if not math.isfinite(found):
+        raise InputError(f"{name!r} needs a number, not {value!r}.")
+    return found
 
 
-def span(value: Any, name: str) -> tuple[float, float]:
+def span(value: object, name: str) -> tuple[float, float]:
     """From "lo:hi" or a pair. An end that is left out is open."""
     ends = value.split(":") if isinstance(value, str) else value
     if not isinstance(ends, Sequence) or len(ends) != 2:
         raise InputError(f"The bound on {name!r} must be LOW:HIGH, such as 2:5, 2: or :5, not {value!r}.")
-    low = -math.inf if ends[0] in (None, "") else number(ends[0], name)
-    high = math.inf if ends[1] in (None, "") else number(ends[1], name)
+    start, end = ends
+    low = -math.inf if start in (None, "") else number(start, name)
+    high = math.inf if end in (None, "") else number(end, name)
     if low > high:
         raise InputError(f"The bound on {name!r} runs backwards. Write {high:g}:{low:g}.")
     return low, high

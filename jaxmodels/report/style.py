@@ -1,6 +1,7 @@
 """The look that all figures share, and saving them."""
 
 import io
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,9 +18,13 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from jaxmodels.store.files import write_atomically
 
-BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#8a8f98"  # safe for colour-blind readers
-_STYLE: Any = {
-    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, "#cc79a7", "#56b4e9", "#000000", GREY]),
+# Safe for colour-blind readers.
+BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
+PINK, SKY, BLACK, GREY = "#cc79a7", "#56b4e9", "#000000", "#8a8f98"
+LIGHTEST_SHADE = 0.88  # of viridis, whose yellow end is lost on white
+FEW_DECADES = 30  # a log axis that spans a smaller ratio needs ticks between its powers of ten
+_STYLE: Any = {  # matplotlib types each key as a literal, which differs from version to version
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK, GREY]),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 10,
@@ -29,7 +34,7 @@ _STYLE: Any = {
     "legend.frameon": False,
     "lines.linewidth": 1.3,
     "svg.fonttype": "none",
-    "svg.hashsalt": "jaxmodels",
+    "svg.hashsalt": "jaxmodels",  # so that the same figure gives the same file
     "text.parse_math": False,  # a $ in a user's label is text
 }
 
@@ -43,9 +48,11 @@ def styled() -> Iterator[None]:
 
 
 def panels(count: int = 1, across: int = 2, size: tuple[float, float] = (4.2, 3.2)) -> tuple[Figure, list[Axes]]:
+    """A figure and its panels, each of which has this width and height in inches."""
     across = min(across, count)
-    down = -(-count // across)
-    figure = Figure((size[0] * across, size[1] * down), layout="constrained")
+    down = math.ceil(count / across)
+    width, height = size
+    figure = Figure((width * across, height * down), layout="constrained")
     return figure, [figure.add_subplot(down, across, place + 1) for place in range(count)]
 
 
@@ -53,17 +60,19 @@ def log_axis(axis: Axis) -> None:
     """Plain numbers, since powers of ten would need the mathematical text that is turned off."""
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(NullFormatter())
-    if axis.get_view_interval()[1] < 30 * axis.get_view_interval()[0]:
+    low, high = axis.get_view_interval()
+    if high < FEW_DECADES * low:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
 
 
 def shortened(label: object, most: int = 36) -> str:
-    return text if len(text := str(label)) <= most else text[: most - 1] + "…"
+    text = str(label)
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def shades(count: int) -> Any:
+def shades(count: int) -> np.ndarray:
     """Colours for an ordered set, such as heating rates."""
-    return matplotlib.colormaps["viridis"](np.linspace(0, 0.88, count))
+    return np.asarray(matplotlib.colormaps["viridis"](np.linspace(0, LIGHTEST_SHADE, count)))
 
 
 @styled()
@@ -75,4 +84,5 @@ def render(figure: Figure, kind: str) -> bytes:
 
 
 def save(figure: Figure, path: Path) -> None:
-    write_atomically(path, render(figure, path.suffix.lower()[1:]))
+    kind = path.suffix.lower().removeprefix(".")
+    write_atomically(path, render(figure, kind))
