@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from .options import Json, RunPath, Single
-from .output import check_out, print_json, tell
+from .options import AsJson, RunPath, Single
+from .output import show, show_json, tell
 
 
 def export(
@@ -15,17 +15,16 @@ def export(
     to: Annotated[str, typer.Option(help="python, excel, c, matlab or onnx.")],
     out: Annotated[Path, typer.Option(help="The file to write.")],
     single: Single = False,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Write the model as code, a workbook or ONNX, to use without jaxmodels."""
     from jaxmodels.export import export
 
-    check_out(out)
     exported = export(run, to.lower(), out, single)
     tell(exported.notes)
     if as_json:
-        print_json(asdict(exported))
+        show_json(asdict(exported))
         return
-    print(f"Wrote {out} ({exported.bytes / 1000:,.0f} kB).")
+    show(f"Wrote {out} ({exported.bytes / 1000:,.0f} kB).")
     if exported.equations:
-        print("It also holds the equation and the table of weights.")
+        show("It also holds the equation and the table of weights.")

@@ -1,55 +1,66 @@
 """`features`."""
 
 from collections import Counter
-from typing import Annotated, Any
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from jaxmodels.datasets import locate
 
 from jaxmodels.errors import InputError
-from jaxmodels.search.spec import Spec, TableFile, items, settle, take
+from jaxmodels.settings import TableFile, settle, take, words
 from jaxmodels.workers.placement import Placement
 
-from .options import Data, Json, OutFile, Plot, given, options_from
-from .output import check_out, deliver, tell
+from .options import AsJson, Data, OutFile, Plot, given, options_from
+from .output import check_out, check_plot, deliver, save_plot, tell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Dft = Annotated[bool, typer.Option("--dft", help="Add B3LYP/6-31G** energies. Slow; needs the dft extra.")]
 
 
-@options_from(Spec, Placement, only=("sheet", "decimal", "dft", "address", "workers"))
+@options_from(TableFile, Placement, without=["device"])
 def features(
     data: Data,
     smiles: Annotated[list[str], typer.Option(help="The columns of SMILES, such as A or A,B.")],
+    dft: Dft = False,
     dft_minutes: Annotated[float, typer.Option(help="Give up on one molecule's DFT after this long.")] = 60,
     out: OutFile = None,
     plot: Plot = None,
-    as_json: Json = False,
-    **options: Any,
+    as_json: AsJson = False,
+    **options: object,
 ) -> None:
     """Molecular descriptors for each row, and with --dft the gap and energies."""
     import pandas as pd
 
+    from jaxmodels.chem.dft import require_pyscf
     from jaxmodels.chem.features import featurise
     from jaxmodels.chem.structures import OK
-    from jaxmodels.model.features import Derived
-    from jaxmodels.search.features import smiles_in
-    from jaxmodels.search.loading import load_table
+    from jaxmodels.features.molecules import smiles_in
     from jaxmodels.tables.dataset import resolve_columns
+    from jaxmodels.tables.loading import load_table
+    from jaxmodels.workers.runner import Runner
 
-    from .progress import molecule_runner
+    from .progress import watching
 
-    path, typed = locate(data), given(options)
-    dft, placement = typed.pop("dft", False), settle(Placement, take(Placement, typed))
-    check_out(out, path)
-    check_out(plot, path, drawing=True)
+    typed = given(options)
+    placement = settle(Placement, take(Placement, typed))
     if plot and not dft:
         raise InputError("--plot draws the gaps and energies from DFT. Add --dft.")
     if not dft_minutes > 0:
         raise InputError("--dft-minutes must be above 0.")
-    table = load_table(path, settle(TableFile, typed), items(smiles))
-    molecules = {column: smiles_in(table, column) for column in resolve_columns(table, items(smiles))}
+    if dft:
+        require_pyscf()
+    table = load_table(locate(data), settle(TableFile, typed), words(smiles))
+    check_out(out)
+    check_plot(plot)
+    molecules = {column: smiles_in(table, column) for column in resolve_columns(table, words(smiles))}
     if not molecules:
         raise InputError("Name the column of SMILES with --smiles.")
     tell(table.notes)
-    with placement.start() as workers, molecule_runner(workers) as runner:
+    with placement.start() as workers, watching() as watcher:
+        runner = Runner(workers, watcher=watcher)
         made = {
             column: featurise(texts, runner, dft, dft_limit_seconds=60 * dft_minutes)
             for column, texts in molecules.items()
@@ -57,17 +68,26 @@ def features(
     faults = Counter(f"{column}: {status}" for column in made for status in made[column]["status"] if status != OK)
     tell(f"{count:,} of {len(table.lines):,} rows, {fault}." for fault, count in faults.items())
 
-    frame = next(iter(made.values()))
-    if len(made) > 1:
-        statuses = pd.DataFrame({column: each["status"] for column, each in made.items()}).to_dict("records")
-        overall = ["; ".join(f"{name}: {text}" for name, text in row.items() if text != OK) or OK for row in statuses]
-        named = [each.rename(columns=Derived("descriptors", column).name_of) for column, each in made.items()]
-        frame = pd.concat([pd.Series(overall, name="status"), *named], axis="columns")
+    frame = _side_by_side(made)
     echoed = table.written.rename(columns=lambda name: f"{name} (input)" if name in frame else name)
     deliver(pd.concat([echoed, frame], axis="columns"), out, as_json)
     if plot:
         from jaxmodels.report.chem_figures import gaps_and_energies
-        from jaxmodels.report.style import save
 
         labels = [text or "" for texts in molecules.values() for text in texts]
-        save(gaps_and_energies(labels, pd.concat(made.values())), plot)
+        save_plot(gaps_and_energies(labels, pd.concat(made.values())), plot)
+
+
+def _side_by_side(made: "dict[str, pd.DataFrame]") -> "pd.DataFrame":
+    """The features of several columns are named after them, and follow one status for the whole row."""
+    import pandas as pd
+
+    from jaxmodels.chem.structures import OK
+    from jaxmodels.model.derived import feature_name
+
+    if len(made) == 1:
+        return next(iter(made.values()))
+    statuses = pd.DataFrame({column: each["status"] for column, each in made.items()}).to_dict("records")
+    overall = ["; ".join(f"{name}: {text}" for name, text in row.items() if text != OK) or OK for row in statuses]
+    named = [each.rename(columns=partial(feature_name, column)) for column, each in made.items()]
+    return pd.concat([pd.Series(overall, name="status"), *named], axis="columns")

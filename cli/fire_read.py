@@ -8,8 +8,10 @@ from jaxmodels.datasets import locate_all
 
 from jaxmodels.errors import InputError
 
-from .options import Json
-from .output import check_out, print_json, print_table, tell
+from .options import AsJson
+from .output import check_out, show, show_json, tell
+
+THICKEST_MM = 1000
 
 
 def read(
@@ -17,18 +19,17 @@ def read(
     smiles: Annotated[str | None, typer.Option(help="The repeat unit of these specimens, for `fire fit`.")] = None,
     thickness: Annotated[float | None, typer.Option(help="In mm, for the files that do not say.")] = None,
     out: Annotated[Path | None, typer.Option(help="Also write a CSV file for `fire fit`.")] = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Read raw cone-calorimeter files: the ignition time, heat release and smoke of each test."""
     from jaxmodels.fire import cone
-    from jaxmodels.store.files import write_atomically
+    from jaxmodels.runs.outputs import write_output
     from jaxmodels.tables.writing import records, to_csv
 
-    if thickness is not None and not 0 < thickness < 1000:
+    if thickness is not None and not 0 < thickness < THICKEST_MM:
         raise InputError(f"--thickness cannot be {thickness:g}. Give it in mm, above 0.")
-    paths = locate_all(files)
-    check_out(out, *paths)
-    tests = cone.read(paths).assign(smiles=smiles)
+    tests = cone.read(locate_all(files)).assign(smiles=smiles)
+    check_out(out)
     if thickness:
         tests = tests.fillna({"thickness_mm": thickness})
     tell(
@@ -38,8 +39,8 @@ def read(
         if "hrr_spike" in test["flags"]
     )
     if out:
-        write_atomically(out, to_csv(tests.astype({"usable": int})))
+        write_output(out, to_csv(tests.astype({"usable": int})))
         tell([f"Wrote {out}." + ("" if smiles else " Fill in its smiles column before `fire fit`.")])
     if as_json:
-        return print_json(records(tests))
-    print_table(tests.loc[:, :"test_id"].assign(flags=tests["flags"]))
+        return show_json(records(tests))
+    show(tests.loc[:, :"test_id"].assign(flags=tests["flags"]))

@@ -1,71 +1,72 @@
-"""The `jaxmodels` command, and the one place where errors become messages and exit codes."""
+"""The process: its signals, its streams and its exit. It imports almost nothing, so that Ctrl-C is caught at once."""
 
-import gc
+import _thread
+import io
 import os
 import signal
 import sys
+import threading
 from contextlib import suppress
-from importlib import metadata
-from typing import Annotated
+from types import FrameType
 
-import typer
-
-from jaxmodels.errors import InputError, WorkError
-
-from . import diffusion, exporting, features, fire, optimizing, predicting, reporting, synth, tga, training
-from .options import group
-
-app = group()
-app.command()(training.sweep)
-app.command()(training.fit)
-app.command()(predicting.predict)
-app.command()(reporting.report)
-app.command()(optimizing.optimize)
-app.command()(exporting.export)
-app.command()(features.features)
-app.command()(synth.synth)
-app.add_typer(tga.app, name="tga")
-app.add_typer(diffusion.app, name="diffusion")
-app.add_typer(fire.app, name="fire")
-
-
-@app.callback(invoke_without_command=True)
-def _top(context: typer.Context, version: Annotated[bool, typer.Option("--version")] = False) -> None:
-    """Model a small table of measurements: train a whole grid of networks at once, and score it honestly."""
-    if not context.invoked_subcommand:
-        print(metadata.version("jaxmodels") if version else context.get_help())
-
-
-def run(arguments: list[str]) -> int:
-    """Run one command and return its exit code: 2 for bad input, 1 for a fault of the machine, 130 if interrupted."""
-    try:
-        code = app(arguments, prog_name="jaxmodels", standalone_mode=False) or 0
-    except InputError as error:
-        return _complain(str(error), 2)
-    except typer.TyperException as error:
-        return _complain(error.format_message(), 2)
-    except WorkError as error:
-        return _complain(str(error), 1)
-    except BrokenPipeError:
-        return 0
-    except OSError as error:
-        return _complain(f"{error.filename}: {error.strerror}. Put that right, then repeat the command to go on.", 1)
-    if code == 130:
-        print("Stopped. Repeat the command to go on from here.", file=sys.stderr)
-    return int(code)
+INTERRUPTED = 130
+STOPPED = "Stopped. Repeat the command to go on from here."
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    gc.set_threshold(200_000)  # collecting garbage as often as usual costs a short command half a second
-    os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "0")  # each worker waits for its program anyway
-    code = run(sys.argv[1:])
-    with suppress(BrokenPipeError):
-        sys.stdout.flush()
+    interruption = _Interruption()
+    try:
+        interruption.listen()
+        _write_utf8()
+        os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "0")  # each worker waits for its program anyway
+        from jaxmodels.workers.garbage import collect_garbage_seldom
+
+        collect_garbage_seldom()
+        from .app import run
+
+        code = run(sys.argv[1:])
+    except BaseException:
+        if not interruption.happened:  # some imports turn Ctrl-C into another error
+            raise
+        code = INTERRUPTED
+    interruption.stop_listening()
+    with suppress(OSError):  # no one is reading
+        if code == INTERRUPTED:
+            print(STOPPED, file=sys.stderr)
+        print(end="", flush=True)
     # A normal exit would wait for any thread inside a compiled program, and then spend half a second unloading JAX.
     os._exit(code)
 
 
-def _complain(message: str, code: int) -> int:
-    print(f"Error: {' '.join(message.splitlines())}", file=sys.stderr)
-    return code
+class _Interruption:
+    """Ctrl-C or SIGTERM, as a KeyboardInterrupt that cannot get lost."""
+
+    happened = False
+
+    def listen(self) -> None:
+        signal.signal(signal.SIGTERM, self._interrupt)
+        if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # as it is for a job in the background
+            signal.signal(signal.SIGINT, self._interrupt)
+        sys.unraisablehook = self._raise_again
+
+    def stop_listening(self) -> None:
+        for ending in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(ending, lambda number, frame: None)
+
+    def _interrupt(self, number: int, frame: FrameType | None) -> None:
+        self.happened = True
+        raise KeyboardInterrupt
+
+    def _raise_again(self, unraisable: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception that arrives inside a finaliser or the garbage collector's callback."""
+        if unraisable.exc_type is KeyboardInterrupt:
+            threading.Timer(0.01, _thread.interrupt_main, [signal.SIGTERM]).start()
+        else:
+            sys.__unraisablehook__(unraisable)
+
+
+def _write_utf8() -> None:
+    """On Windows, redirected output would get a code page that lacks most letters. Files are UTF-8 too."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

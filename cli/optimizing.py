@@ -1,12 +1,12 @@
 """`optimize`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .options import Json, RunPath, Single
-from .output import print_json, print_table, tell
+from .options import AsJson, RunPath, Single
+from .output import show, show_json, tell
 
 if TYPE_CHECKING:
     from jaxmodels.explain.optimum import Optimum
@@ -26,7 +26,7 @@ def optimize(
     suggest: Annotated[int, typer.Option(help="How many further experiments to suggest.")] = 3,
     seed: Annotated[int, typer.Option(help="Decides the search's random points.")] = 0,
     single: Single = False,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Find the best inputs that the data support, and the next experiments worth running."""
     from jaxmodels.explain import optimum
@@ -44,7 +44,7 @@ def optimize(
     )
     tell(found.notes)
     if as_json:
-        print_json(asdict(found))
+        show_json(asdict(found))
     else:
         _print_optimum(found)
 
@@ -54,9 +54,9 @@ def _print_optimum(found: "Optimum") -> None:
 
     for name, value in found.predicted.items():
         low, high = found.interval[name]
-        print(f"{name} is predicted to be {value:.5g} at the optimum (90% interval {low:.5g} to {high:.5g}).")
+        show(f"{name} is predicted to be {value:.5g} at the optimum (90% interval {low:.5g} to {high:.5g}).")
     for name, edge in found.edges.items():
-        print(f"{name} is at the {edge}; a better point may lie beyond.")
+        show(f"{name} is at the {edge}; a better point may lie beyond.")
     columns = {"optimum": found.inputs | found.predicted}
     if row := found.best_measured:
         columns["best measured"] = row.inputs | row.measured
@@ -64,12 +64,14 @@ def _print_optimum(found: "Optimum") -> None:
         columns[f"next {number}: {each.reason}"] = each.inputs | each.predicted
     names = list(columns["optimum"])
     cells = {title: [_cell(values.get(name)) for name in names] for title, values in columns.items()}
-    print()
-    print_table(pd.DataFrame({"": names} | cells))
+    show("")
+    show(pd.DataFrame({"": names} | cells))
     if row:
         outside = "" if row.within_limits else " No measured row is within your limits."
-        print(f"\nThe best measured row is on line {row.line}.{outside}")
+        show(f"\nThe best measured row is on line {row.line}.{outside}")
 
 
-def _cell(value: Any) -> str:
-    return "" if value is None else value if isinstance(value, str) else f"{value:.5g}"
+def _cell(value: str | float | None) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else f"{value:.5g}"

@@ -1,23 +1,25 @@
 """Options that several commands share, and options made from the fields of a settings class."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Annotated, TypeVar, get_origin
 
 import typer
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Command = TypeVar("Command", bound=Callable[..., None])
+
+JSON_HELP = "Print one JSON document and nothing else."
+PLOT_HELP = "Also draw it, to a .png, .svg or .pdf file."
+UNUSUAL_FLAGS = {"as_json": "--json"}
 
 Data = Annotated[str, typer.Argument(help="A CSV, TSV, Excel or Parquet file, or example:NAME.")]
 RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
-OutRun = Annotated[Path | None, typer.Option(help="The run folder to write.")]
+AsJson = Annotated[bool, typer.Option("--json", help=JSON_HELP)]
 OutFile = Annotated[Path | None, typer.Option(help="Write to this file, not to the screen.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a different run in that folder.")]
-Plot = Annotated[Path | None, typer.Option(help="Also draw it, to a .png, .svg or .pdf file.")]
-NoReport = Annotated[bool, typer.Option("--no-report", help="Do not write report.html.")]
+Plot = Annotated[Path | None, typer.Option(help=PLOT_HELP)]
 Single = Annotated[bool, typer.Option("--single", help="Use the single small network, not the blend.")]
 
 
@@ -26,24 +28,22 @@ def group(about: str | None = None) -> typer.Typer:
 
 
 def options_from(
-    *kinds: type[BaseModel], only: tuple[str, ...] = (), without: tuple[str, ...] = (), flags: Mapping[str, str] = {}
+    *kinds: type[BaseModel], without: Collection[str] = (), flags: Mapping[str, str] = {}
 ) -> Callable[[Command], Command]:
     """Give a command's `**options` an option for each described field. They arrive as typed, for `given`."""
+    made = [
+        _option(name, field, flags.get(name) or UNUSUAL_FLAGS.get(name) or "--" + name.replace("_", "-"))
+        for kind in kinds
+        for name, field in kind.model_fields.items()
+        if field.description and name not in without
+    ]
 
     def add_options(command: Command) -> Command:
-        made = []
-        for name, field in (item for kind in kinds for item in kind.model_fields.items()):
-            if field.description and name not in without and (name in only or not only):
-                is_list = get_origin(field.annotation) is tuple
-                typed: Any = bool if field.annotation is bool else list[str] | None if is_list else str | None
-                default = field.default if isinstance(field.default, str | int | float) and typed is not bool else None
-                text = field.description + ("" if default is None else f" Default: {default}.")
-                flag = flags.get(name, "--" + name.replace("_", "-"))
-                option = typer.Option(flag, help=text, metavar=None if typed is bool else "…", show_default=False)
-                unset = False if typed is bool else None
-                made.append(inspect.Parameter(name, _KEYWORD, default=unset, annotation=Annotated[typed, option]))
-        own = [p.replace(kind=_KEYWORD) for p in inspect.signature(command).parameters.values()][:-1]
-        parameters = [*(p for p in own if p.default is p.empty), *made, *(p for p in own if p.default is not p.empty)]
+        *named, _ = inspect.signature(command).parameters.values()
+        own = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in named]
+        required = [parameter for parameter in own if parameter.default is parameter.empty]
+        optional = [parameter for parameter in own if parameter.default is not parameter.empty]
+        parameters = [*required, *made, *optional]
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command
@@ -51,9 +51,25 @@ def options_from(
     return add_options
 
 
-def given(options: Mapping[str, Any]) -> dict[str, Any]:
+def all_but(kind: type[BaseModel], *kept: str) -> set[str]:
+    """For `without`."""
+    return set(kind.model_fields) - set(kept)
+
+
+def given(options: Mapping[str, object]) -> dict[str, object]:
     """The options that the user typed."""
-    return {name: value for name, value in options.items() if value not in (None, False)}
+    return {name: value for name, value in options.items() if value is not None and value is not False}
 
 
-_KEYWORD = inspect.Parameter.KEYWORD_ONLY
+def _option(name: str, field: FieldInfo, flag: str) -> inspect.Parameter:
+    """Values stay text, so that `settle` checks them in the same way wherever they come from."""
+    text = field.description or ""
+    if field.annotation is bool:
+        switch = Annotated[bool, typer.Option(flag, help=text, show_default=False)]
+        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=switch)
+    if isinstance(field.default, str | int | float):
+        text += f" Default: {field.default}."
+    option = typer.Option(flag, help=text, metavar="…", show_default=False)
+    may_repeat = get_origin(field.annotation) is tuple
+    annotation = Annotated[list[str] | None, option] if may_repeat else Annotated[str | None, option]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -1,76 +1,111 @@
-"""Results go to stdout; notes and progress go to stderr."""
+"""Results go to stdout; notes and progress go to stderr. A reader that goes away, as `head` does, stops no work."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TextIO
 
 from jaxmodels.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
+
+PLOT_ENDINGS = (".png", ".svg", ".pdf")
 
 
 def tell(lines: Iterable[str]) -> None:
-    for line in lines:
-        print(line, file=sys.stderr)
+    _write(sys.stderr, (f"{line}\n" for line in lines))
 
 
-def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+def show(*blocks: "str | pd.DataFrame") -> None:
+    """Lines and tables, for people."""
+    _write(sys.stdout, (f"{block if isinstance(block, str) else _aligned(block)}\n" for block in blocks))
 
 
-def print_table(frame: "pd.DataFrame") -> None:
-    print(frame.to_string(index=False, na_rep="", float_format="{:.4g}".format))
+def show_json(document: object) -> None:
+    show(json.dumps(document, indent=2, allow_nan=False))
 
 
-def require_out(out: Path | None) -> Path:
-    if out is None:
-        raise InputError("Name the folder for the results with --out.")
-    return out
+def check_out(out: Path | None) -> None:
+    """Call it once the inputs are read, and before any long work."""
+    from jaxmodels.runs.outputs import check_output
+
+    if out:
+        check_output(out)
 
 
-def check_out(out: Path | None, *inputs: Path, drawing: bool = False) -> None:
-    """Refuse a file that cannot be written, or that would replace an input, before any work is done."""
-    if out is None:
-        return
-    if drawing and out.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{out.name} must end in .png, .svg or .pdf. Change --plot.")
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(
-            f"{out} {'is a folder' if out.is_dir() else 'is in a folder that does not exist'}. Name another file."
-        )
-    if any(out.resolve() == path.resolve() for path in inputs):
-        raise InputError(f"{out} is also an input, and would be lost. Give --out another name.")
+def check_plot(plot: Path | None) -> None:
+    if plot and plot.suffix.lower() not in PLOT_ENDINGS:
+        raise InputError(f"{plot.name} must end in .png, .svg or .pdf. Change --plot.")
+    check_out(plot)
+
+
+def save_plot(figure: "Figure", plot: Path) -> None:
+    from jaxmodels.report.style import render
+    from jaxmodels.runs.outputs import write_output
+
+    write_output(plot, render(figure, plot.suffix.lower().removeprefix(".")))
 
 
 def deliver(table: "pd.DataFrame | Iterable[pd.DataFrame]", out: Path | None, as_json: bool) -> None:
     """A table, whole or in pieces: to a file of the kind that its name says, or on the screen as CSV or JSON."""
     import pandas as pd
 
-    from jaxmodels.store.files import write_atomically
-    from jaxmodels.tables.writing import BINARY_ENDINGS, records, to_binary, to_csv
-
-    frames, rows = [table] if isinstance(table, pd.DataFrame) else table, list[int]()
-
-    def csv() -> Iterator[str]:
-        for frame in frames:
-            yield to_csv(frame, header=not rows)
-            rows.append(len(frame))
-
+    pieces = [table] if isinstance(table, pd.DataFrame) else table
     if out:
-        if (ending := out.suffix.lower()) in BINARY_ENDINGS:
-            rows.append(len(whole := pd.concat(frames)))
-            write_atomically(out, to_binary(whole, ending))
-        else:
-            write_atomically(out, csv())
+        rows = _save_table(pieces, out)
         if as_json:
-            print_json({"out": str(out), "rows": sum(rows)})
-    elif as_json:
-        print("[")
-        for number, frame in enumerate(frames):
-            print("," * bool(number) + json.dumps(records(frame), indent=2, allow_nan=False)[1:-1].strip("\n"))
-        print("]")
+            show_json({"out": str(out), "rows": rows})
     else:
-        sys.stdout.writelines(csv())
+        _write(sys.stdout, _json_list(pieces) if as_json else _csv(pieces))
+
+
+def _save_table(pieces: "Iterable[pd.DataFrame]", out: Path) -> int:
+    import pandas as pd
+
+    from jaxmodels.runs.outputs import write_output
+    from jaxmodels.tables.writing import BINARY_ENDINGS, to_binary
+
+    lengths = []
+
+    def counted() -> Iterator[pd.DataFrame]:
+        for piece in pieces:
+            lengths.append(len(piece))
+            yield piece
+
+    ending = out.suffix.lower()
+    write_output(out, to_binary(pd.concat(counted()), ending) if ending in BINARY_ENDINGS else _csv(counted()))
+    return sum(lengths)
+
+
+def _csv(pieces: "Iterable[pd.DataFrame]") -> Iterator[str]:
+    from jaxmodels.tables.writing import to_csv
+
+    return (to_csv(piece, header=number == 0) for number, piece in enumerate(pieces))
+
+
+def _json_list(pieces: "Iterable[pd.DataFrame]") -> Iterator[str]:
+    from jaxmodels.tables.writing import records
+
+    yield "[\n"
+    for number, piece in enumerate(pieces):
+        listed = json.dumps(records(piece), indent=2, allow_nan=False)
+        yield ("," if number else "") + listed.removeprefix("[").removesuffix("]").strip("\n") + "\n"
+    yield "]\n"
+
+
+def _aligned(table: "pd.DataFrame") -> str:
+    return table.to_string(index=False, na_rep="", float_format="{:.4g}".format)
+
+
+def _write(stream: TextIO | None, texts: Iterable[str]) -> None:
+    if stream is None:  # it was closed before the process began
+        return
+    try:
+        stream.writelines(texts)
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # as Python's manual advises

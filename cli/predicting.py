@@ -1,14 +1,13 @@
 """`predict`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from jaxmodels.datasets import locate
 
-from jaxmodels.search.spec import TableFile, settle
-from jaxmodels.workers.placement import Placement
+from jaxmodels.settings import TableFile, settle
 
-from .options import Data, Json, OutFile, RunPath, Single, given, options_from
+from .options import AsJson, Data, OutFile, RunPath, Single, given, options_from
 from .output import check_out, deliver, tell
 
 if TYPE_CHECKING:
@@ -17,20 +16,23 @@ if TYPE_CHECKING:
     from jaxmodels.model.fitted import Model
     from jaxmodels.tables.table import Table
 
+# With three decimals, 1.200 might have meant 1,200.
+UNAMBIGUOUS_NUMBER = r"-?(\d+|0\.\d+|\d+\.(\d\d?|\d{4,}))(e[-+]?\d+)?|true|false"
+
 
 @options_from(TableFile)
 def predict(
-    run: RunPath, data: Data, out: OutFile = None, single: Single = False, as_json: Json = False, **options: Any
+    run: RunPath, data: Data, out: OutFile = None, single: Single = False, as_json: AsJson = False, **options: object
 ) -> None:
     """Predict new rows, with 90% intervals and a flag on those outside the training data."""
-    from jaxmodels.search.loading import load_table
-    from jaxmodels.search.runs import open_run
+    from jaxmodels.runs.run import open_run
+    from jaxmodels.tables.loading import load_table
     from jaxmodels.tables.writing import BINARY_ENDINGS
 
-    model, path = open_run(run).model, locate(data)
-    check_out(out, path)
-    wanted = [*(each.column for each in model.derived), *(column.name for column in model.inputs)]
-    table = load_table(path, settle(TableFile, given(options)), wanted)
+    model = open_run(run).model
+    wanted = [*(name for each in model.derived for name in each.columns), *(column.name for column in model.inputs)]
+    table = load_table(locate(data), settle(TableFile, given(options)), wanted)
+    check_out(out)
     predicted = _predicted(model, table, single)
     tell(table.notes)
     if "prediction_note" in predicted and (noted := int(predicted["prediction_note"].astype(bool).sum())):
@@ -42,13 +44,15 @@ def predict(
 
 
 def _predicted(model: "Model", table: "Table", single: bool) -> "pd.DataFrame":
-    from jaxmodels.search.runs import predict_table
+    from jaxmodels.model.derived import molecule_columns
+    from jaxmodels.runs.predicting import predict_table
+    from jaxmodels.workers.runner import runner_or_local
 
-    if not model.derived:
+    if not molecule_columns(model.derived):
         return predict_table(model, table, single)
-    from .progress import molecule_runner
+    from .progress import watching
 
-    with Placement().start() as workers, molecule_runner(workers) as runner:
+    with watching() as watcher, runner_or_local(watcher=watcher) as runner:
         return predict_table(model, table, single, runner)
 
 
@@ -69,5 +73,5 @@ def _beside_inputs(table: "Table", predicted: "pd.DataFrame", typed: bool) -> It
 def _plain(written: "pd.Series", numbers: "pd.Series") -> "pd.Series":
     """Cells as written, except those that a reader of plain CSV would not take for the same number."""
     text = written.astype("str")
-    same = text.str.fullmatch(r"-?(\d+|0\.\d+|\d+\.(\d\d?|\d{4,}))(e[-+]?\d+)?|true|false", case=False) | numbers.isna()
+    same = text.str.fullmatch(UNAMBIGUOUS_NUMBER, case=False) | numbers.isna()
     return text if same.all() else text.where(same, numbers[~same].astype("str"))

@@ -1,16 +1,16 @@
 """`synth`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from jaxmodels.datasets import locate
 
 from jaxmodels.errors import InputError, listing
-from jaxmodels.search.spec import TableFile, items, settle, take
+from jaxmodels.settings import TableFile, settle, take, words
 from jaxmodels.synth.spec import SynthSpec
 
-from .options import Data, Json, OutFile, given, options_from
-from .output import check_out, deliver, print_json, tell
+from .options import AsJson, Data, OutFile, given, options_from
+from .output import check_out, deliver, show_json, tell
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,18 +22,18 @@ Ignore = Annotated[list[str] | None, typer.Option(help="Columns to leave out.", 
 
 
 @options_from(SynthSpec, TableFile)
-def synth(data: Data, ignore: Ignore = None, out: OutFile = None, as_json: Json = False, **options: Any) -> None:
+def synth(data: Data, ignore: Ignore = None, out: OutFile = None, as_json: AsJson = False, **options: object) -> None:
     """Make synthetic rows like a table's own, and say how alike they are."""
-    from jaxmodels.search.loading import load_table
     from jaxmodels.synth import measure_fidelity, synthesise
     from jaxmodels.tables.dataset import resolve_columns
+    from jaxmodels.tables.loading import load_table
     from jaxmodels.tables.writing import records
 
     typed, path = given(options), locate(data)
     how, spec = settle(TableFile, take(TableFile, typed)), settle(SynthSpec, typed)
-    check_out(out, path)
     table = load_table(path, how)
-    real = _with_labels(table).drop(columns=resolve_columns(table, items(ignore or [])))
+    check_out(out)
+    real = _with_labels(table).drop(columns=resolve_columns(table, words(ignore or [])))
     try:
         made = synthesise(real, spec.method, spec.rows, spec.seed)
     except InputError as error:
@@ -44,7 +44,7 @@ def synth(data: Data, ignore: Ignore = None, out: OutFile = None, as_json: Json 
         deliver(made.apply(_spelled), out, as_json=False)
     if as_json:
         rows = {"out": str(out)} if out else {"data": records(made)}
-        print_json(spec.model_dump() | {"fidelity": fidelity._asdict()} | rows)
+        show_json(spec.model_dump() | {"fidelity": fidelity._asdict()} | rows)
 
 
 def _with_labels(table: "Table") -> "pd.DataFrame":
@@ -55,7 +55,7 @@ def _with_labels(table: "Table") -> "pd.DataFrame":
     return table.frame.assign(**{name: table.text(name) for name in table.frame.columns[is_label]})
 
 
-def _spelled(column: "pd.Series[Any]") -> "pd.Series[str]":
+def _spelled(column: "pd.Series") -> "pd.Series[str]":
     text = column.astype("str")
     return text.str.removesuffix(".0") if column.dtype.kind == "f" else text
 

@@ -1,88 +1,62 @@
 """The `tga` commands."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from jaxmodels.datasets import locate, locate_all
+from jaxmodels.datasets import locate_all
 
-from jaxmodels.search.spec import settle
+from jaxmodels.settings import settle
 from jaxmodels.tga.settings import Reading
 from jaxmodels.tga.spec import Query, TgaSpec
+from jaxmodels.tga.summary import range_in_words
 
 from . import tga_read
-from .options import Json, NoReport, OutFile, OutRun, Overwrite, Plot, RunPath, given, group, options_from
-from .output import check_out, deliver, print_json, print_table, require_out, tell
-from .reporting import close_with_report
+from .launching import Delivery, run_workflow
+from .options import AsJson, OutFile, Plot, RunPath, all_but, given, group, options_from
+from .output import check_out, check_plot, deliver, save_plot, show, show_json, tell
+
+if TYPE_CHECKING:
+    from jaxmodels.tga.kinetics import Energy
+
+USUAL_LOSSES_PCT = (5, 10, 50)
 
 app = group("Thermogravimetry: read instrument files, find kinetics and predict curves.")
 app.command()(tga_read.read)
 
 
 @app.command()
-@options_from(TgaSpec)
+@options_from(TgaSpec, Delivery)
 def fit(
     files: Annotated[list[str] | None, typer.Argument(help="Curves at several heating rates.")] = None,
-    out: OutRun = None,
-    overwrite: Overwrite = False,
-    no_report: NoReport = False,
-    as_json: Json = False,
-    **options: Any,
+    **options: object,
 ) -> None:
     """Fit a model of mass loss, and test it on each heating rate left out."""
-    run_settings({"files": files or []} | given(options), Path(), out, overwrite, as_json)
-    close_with_report(out, no_report)
-
-
-def run_settings(settings: dict[str, Any], beside: Path, out: Path | None, overwrite: bool, as_json: bool) -> None:
-    import pandas as pd
-
-    from jaxmodels.tga import fitting
-
-    named = {name: locate(str(settings[name]), beside) for name in ("composition", "blank") if name in settings}
-    files = locate_all(settings.pop("files", []), beside)
-    summary = fitting.fit(files, require_out(out), overwrite, **settings | named).summary
-    tell([_used(summary), *summary["notes"]])
-    if as_json:
-        return print_json(summary)
-    if summary["model"] == "paper":
-        print_table(pd.DataFrame([summary]).loc[:, "network":"raw_points_rmse_pct"])
-    elif summary["left_out"]:
-        errors = (
-            f"{summary['rmse_pct']:.2f} mass % (RMSE); the classical method gets {summary['baseline_rmse_pct']:.2f}"
-        )
-        print(f"A heating rate left out is predicted to {errors}.")
-    titles = {"left_out": "Each rate left out", "steps": "Parallel steps, for simulation codes", "blends": "Blends"}
-    for name, title in titles.items():
-        if summary.get(name):
-            print(f"\n{title}:")
-            print_table(pd.DataFrame(summary[name]))
-    print(f"\nResults are in {summary['run']}.")
+    run_workflow("tga", {"files": files or []} | given(options))
 
 
 @app.command()
 @options_from(Query)
-def predict(run: RunPath, out: OutFile = None, plot: Plot = None, as_json: Json = False, **options: Any) -> None:
+def predict(run: RunPath, out: OutFile = None, plot: Plot = None, as_json: AsJson = False, **options: object) -> None:
     """Predict the mass at a heating rate, or under any temperature programme."""
     from jaxmodels.tga.runs import TgaRun
 
-    check_out(out, *([Path(options["program"])] if options["program"] else []))
-    check_out(plot, drawing=True)
     opened = TgaRun.open(run)
     curve = opened.predict(**given(options))
-    span = {"from_C": curve["temperature_C"].min(), "to_C": curve["temperature_C"].max()}
+    check_out(out)
+    check_plot(plot)
     if plot:
-        from jaxmodels.report import style, tga_figures
+        from jaxmodels.tga.figures import predicted_curve
 
-        style.save(tga_figures.predicted_curve(curve), plot)
-    tell([_used(span | {"basis": options["basis"] or opened.model.basis})])
+        save_plot(predicted_curve(curve), plot)
+    celsius = curve["temperature_C"]
+    tell([range_in_words(celsius.min(), celsius.max(), str(options["basis"] or opened.model.basis))])
     if curve["extrapolating"].any():
         tell(["Rows marked extrapolating go beyond the measured rates or temperatures; the band does not hold there."])
     deliver(curve, out, as_json)
 
 
 @app.command()
-@options_from(Query, only=("fractions",))
+@options_from(Query, without=all_but(Query, "fractions"))
 def lifetime(
     run: RunPath,
     at_C: Annotated[list[float], typer.Option("--at-C", help="A fixed temperature; may be repeated.")],
@@ -90,14 +64,15 @@ def lifetime(
         list[float] | None, typer.Option(help="A loss; may be repeated. Default: 5, 10 and 50.")
     ] = None,
     out: OutFile = None,
-    as_json: Json = False,
-    **options: Any,
+    as_json: AsJson = False,
+    **options: object,
 ) -> None:
     """The time to a given mass loss at a fixed temperature."""
     from jaxmodels.tga.runs import TgaRun
 
+    opened = TgaRun.open(run)
     check_out(out)
-    times = TgaRun.open(run).lifetime(at_C, loss_pct or (5, 10, 50), **given(options))
+    times = opened.lifetime(at_C, loss_pct or USUAL_LOSSES_PCT, **given(options))
     if times.isna().any(axis=None):
         tell(["An empty time means that the loss is not reached within 10,000 years."])
     deliver(times, out, as_json)
@@ -105,35 +80,30 @@ def lifetime(
 
 @app.command()
 @options_from(Reading)
-def kinetics(files: tga_read.Files, plot: Plot = None, as_json: Json = False, **options: Any) -> None:
+def kinetics(files: tga_read.Files, plot: Plot = None, as_json: AsJson = False, **options: object) -> None:
     """Activation energy against conversion by KAS, OFW, Friedman and Vyazovkin, and by Kissinger."""
     import pandas as pd
 
-    from jaxmodels.tga.kinetics import METHODS, activation_energies
+    from jaxmodels.tga.kinetics import CONVERSIONS, METHODS, activation_energies, energies_table
     from jaxmodels.tga.series import load_series
 
-    check_out(plot, drawing=True)
     series = load_series(locate_all(files), settle(Reading, given(options)))
+    check_plot(plot)
     found = activation_energies(series.ramps)
-    table = pd.DataFrame([{"material": "", "method": method} | row for method in METHODS for row in found[method]])
     if plot:
-        from jaxmodels.report import style, tga_figures
+        from jaxmodels.tga import figures
 
-        style.save(tga_figures.activation_energies(table), plot)
-    tell([_used(series.used), *series.notes])
+        save_plot(figures.activation_energies(energies_table(found)), plot)
+    tell([range_in_words(series.from_C, series.to_C, series.basis), *series.notes])
     if as_json:
-        return print_json(found | series.used)
-    print("Activation energy in kJ/mol, ± its standard error:")
-    cells = table.assign(cell=[_with_error(row) for row in table.to_dict("records")])
-    print_table(cells.pivot(index="conversion", columns="method", values="cell")[list(METHODS)].reset_index())
-    print(f"Kissinger: {_with_error(found['kissinger'])}")
-
-
-def _with_error(row: Any) -> str:
-    return " ± ".join(
-        f"{value:.1f}" for name in ("ea_kJ_mol", "stderr_kJ_mol") if (value := row[name]) and value == value
+        return show_json({**found, "from_C": series.from_C, "to_C": series.to_C, "basis": series.basis})
+    cells = {str(method): [_with_error(energy) for energy in found[method]] for method in METHODS}
+    show(
+        "Activation energy in kJ/mol, ± its standard error:",
+        pd.DataFrame({"conversion": CONVERSIONS, **cells}),
+        f"Kissinger: {_with_error(found['kissinger'])}",
     )
 
 
-def _used(settings: Any) -> str:
-    return f"From {settings['from_C']:.1f} to {settings['to_C']:.1f} °C, {settings['basis']} basis."
+def _with_error(energy: "Energy") -> str:
+    return " ± ".join(f"{value:.1f}" for value in (energy["ea_kJ_mol"], energy["stderr_kJ_mol"]) if value)

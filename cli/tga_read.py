@@ -2,16 +2,16 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from jaxmodels.datasets import locate_all
 
-from jaxmodels.search.spec import settle
+from jaxmodels.settings import settle
 from jaxmodels.tga.settings import Reading
 
-from .options import Json, Plot, given, options_from
-from .output import check_out, print_json, print_table, tell
+from .options import AsJson, Plot, given, options_from
+from .output import check_plot, save_plot, show, show_json, tell
 
 if TYPE_CHECKING:
     from jaxmodels.tga.analysis import Analysis, Replicates
@@ -22,7 +22,7 @@ _TABULATED = ["file", "rows", "heating_rate_K_min", "dtg_peak_C", "onset_C", "t5
 
 
 @options_from(Reading)
-def read(files: Files, plot: Plot = None, as_json: Json = False, **options: Any) -> None:
+def read(files: Files, plot: Plot = None, as_json: AsJson = False, **options: object) -> None:
     """Read TGA files: the heating rate, DTG peaks, onset, T5, T50, stages and residue of each."""
     import pandas as pd
 
@@ -30,20 +30,20 @@ def read(files: Files, plot: Plot = None, as_json: Json = False, **options: Any)
     from jaxmodels.tga.readers import read_curve
 
     reading = settle(Reading, given(options))
-    check_out(plot, drawing=True)
     curves = [read_curve(path, reading) for path in locate_all(files)]
+    check_plot(plot)
     analyses = [analyse(curve, reading) for curve in curves]
     groups = replicates(analyses)
     if plot:
-        from jaxmodels.report import style, tga_figures
+        from jaxmodels.tga.figures import measured_curves
         from jaxmodels.tga.ramp import window
 
         ramps = [window(curve, reading.from_C, reading.to_C, reading.basis or "as-read") for curve in curves]
-        style.save(tga_figures.measured_curves(ramps), plot)
+        save_plot(measured_curves(ramps), plot)
     tell(f"{curve.file}: {note}" for curve in curves for note in curve.notes)
     if as_json:
         group_of = {file: asdict(group) for group in groups for file in group.files}
-        print_json(
+        show_json(
             [
                 asdict(analysis)
                 | {"columns": curve.columns, "notes": curve.notes, "replicates": group_of.get(curve.file)}
@@ -51,9 +51,9 @@ def read(files: Files, plot: Plot = None, as_json: Json = False, **options: Any)
             ]
         )
         return
-    print_table(pd.DataFrame(map(asdict, analyses))[_TABULATED].astype(dict.fromkeys(_TABULATED[2:], float)))
+    show(pd.DataFrame(map(asdict, analyses))[_TABULATED].astype(dict.fromkeys(_TABULATED[2:], float)))
     for paragraph in (*map(_details, curves, analyses), *map(_spread, groups)):
-        print("\n" + "\n  ".join(paragraph))
+        show("\n" + "\n  ".join(paragraph))
 
 
 def _details(curve: "Curve", analysis: "Analysis") -> list[str]:

@@ -1,157 +1,97 @@
 """`sweep` and `fit`."""
 
 import tomllib
-from contextlib import ExitStack, nullcontext
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from jaxmodels.datasets import locate
 
+from jaxmodels.campaign.spec import expand
 from jaxmodels.errors import InputError, listing
-from jaxmodels.search.spec import PATHS, Spec, settle, take
+from jaxmodels.runs.registry import WORKFLOWS, load_workflow
+from jaxmodels.settings import settle, take, with_field_names
+from jaxmodels.tabular.spec import FitSpec, SweepSpec
 from jaxmodels.workers.placement import Placement
 
-from . import diffusion, fire, fire_additives, tga
-from .options import Data, Json, NoReport, OutRun, Overwrite, given, options_from
-from .output import print_json, print_table, require_out, tell
-from .reporting import close_with_report
-from .summary import print_run
+from .launching import Delivery, located, run_workflow
+from .options import Data, given, options_from
+from .output import show, show_json
 
-WORKFLOWS = {
-    "tga": tga.run_settings,
-    "diffusion": diffusion.run_settings,
-    "fire": fire.run_settings,
-    "additives": fire_additives.run_settings,
-}
+DataOrFile = Annotated[
+    str, typer.Argument(help="A CSV, TSV, Excel or Parquet file, example:NAME, or a .toml sweep file.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the jobs and estimate the time; run nothing.")]
 
 
-@options_from(Spec, Placement)
-def sweep(
-    data: Annotated[
-        str, typer.Argument(help="A CSV, TSV, Excel or Parquet file, example:NAME, or a .toml sweep file.")
-    ],
-    out: OutRun = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the jobs and estimate the time; run nothing.")
-    ] = False,
-    overwrite: Overwrite = False,
-    no_report: NoReport = False,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
+@options_from(SweepSpec, Placement, Delivery)
+def sweep(data: DataOrFile, dry_run: DryRun = False, **options: object) -> None:
     """Race the whole grid of networks and other learners, and keep the best."""
-    from jaxmodels.search.campaign import expand
-
-    settings: dict[str, Any] = {}
-    source, beside, typed = "", Path(), _located(given(options))
+    typed = given(options)
     if data.lower().endswith(".toml"):
-        settings, source, beside = _read_sweep_file(Path(data)), data, Path(data).parent
+        source, in_file = data, _read_sweep_file(Path(data))
     else:
-        typed |= _located({"data": data})
-    out = out or (Path(str(settings["out"])) if "out" in settings else None)
-    settings.pop("out", None)
-    no_report = bool(settings.pop("no_report", False)) or no_report
-    if workflow := settings.pop("workflow", None):
-        if workflow not in WORKFLOWS or typed or dry_run:
-            raise InputError(
-                f"{source}: `workflow` is one of {listing(WORKFLOWS)}, and takes its options from the file."
-            )
-        WORKFLOWS[workflow](settings, beside, out, overwrite, as_json)
-        return close_with_report(out, no_report)
-    placement = settle(Placement, take(Placement, settings) | take(Placement, typed))
-    runs = expand({name: value for name, value in settings.items() if name.replace("-", "_") not in typed})
-    specs = list(dict.fromkeys(settle(Spec, _located(run, beside) | typed, source) for run in runs))
-    if not all(spec.data for spec in specs):
-        raise InputError(f'{source} names no table. Add a line such as data = "measurements.csv".')
+        source, in_file = "", {}
+        typed["data"] = data
+    if workflow := in_file.pop("workflow", None):
+        if dry_run:
+            raise InputError(f"--dry-run is for sweeps of tables, and {source} names a workflow. Leave it out.")
+        return _run_named_workflow(str(workflow), in_file, typed, source)
+
+    placement = take(Placement, in_file) | take(Placement, typed)
+    delivery = take(Delivery, in_file) | take(Delivery, typed)
+    specs = _specs(in_file, typed, source)
     if dry_run:
-        _show_jobs(specs, placement, as_json)
+        return _show_jobs(specs, settle(Placement, placement), as_json=bool(delivery.get("as_json")))
+    if all(spec.exhaustive for spec in specs):
+        delivery["no_report"] = True
+    if len(specs) == 1:
+        run_workflow("table", specs[0].model_dump(exclude_unset=True) | placement | delivery)
     else:
-        _train(specs, placement, out, overwrite, as_json)
-        close_with_report(out, no_report or all(spec.exhaustive for spec in specs))
+        run_workflow("campaign", {"runs": specs} | placement | delivery)
 
 
-@options_from(Spec, Placement, without=("exhaustive", "rank_by", "keep_outliers"), flags={"learners": "--learner"})
-def fit(
-    data: Data,
-    out: OutRun = None,
-    overwrite: Overwrite = False,
-    no_report: NoReport = False,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
+@options_from(FitSpec, Placement, Delivery, flags={"learners": "--learner"})
+def fit(data: Data, **options: object) -> None:
     """Train and score one model. The default is a modular network with one layer of 4 + 4 tanh neurons."""
-    typed = _located({"data": data, "single_fit": True} | given(options))
-    placement = settle(Placement, take(Placement, typed))
-    _train([settle(Spec, typed)], placement, out, overwrite, as_json)
-    close_with_report(out, no_report)
+    run_workflow("fit", {"data": data} | given(options))
 
 
-def _read_sweep_file(path: Path) -> dict[str, Any]:
+def _read_sweep_file(path: Path) -> dict[str, object]:
     from jaxmodels.tables.files import read_text
 
     try:
-        return tomllib.loads(read_text(path))
+        return with_field_names(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
-def _located(settings: dict[str, Any], beside: Path = Path()) -> dict[str, Any]:
-    return settings | {name: str(locate(str(settings[name]), beside)) for name in PATHS if name in settings}
+def _run_named_workflow(name: str, in_file: Mapping[str, object], typed: Mapping[str, object], source: str) -> None:
+    if name not in WORKFLOWS:
+        raise InputError(f"{source}: `workflow` is one of {listing(WORKFLOWS, len(WORKFLOWS))}, not {name!r}.")
+    run_workflow(name, {**located(load_workflow(name).spec_type, in_file, Path(source).parent), **typed}, source)
 
 
-def _train(specs: list[Spec], placement: Placement, out: Path | None, overwrite: bool, as_json: bool) -> None:
-    from jaxmodels.search.campaign import check_members, launch_campaign
-    from jaxmodels.search.launch import launch, make_plan
-
-    from .progress import SweepWatcher, molecule_runner, progress
-
-    with ExitStack() as stack:
-        # Only molecules need workers before the input is checked, and a Ray takes seconds to start.
-        workers = None
-        if any(spec.smiles for spec in specs):
-            require_out(out)
-            workers = stack.enter_context(placement.start())
-        with molecule_runner(workers) if workers else nullcontext() as runner:
-            if len(specs) == 1:
-                start = partial(launch, make_plan(specs[0], None, runner))
-            else:
-                start = partial(launch_campaign, check_members(specs, runner))
-        out = require_out(out)
-        workers = workers or stack.enter_context(placement.start())
-        watcher = SweepWatcher(stack.enter_context(progress("Training")), len(specs))
-        run = start(out, workers, overwrite, watcher)
-    tell(note for note in run.summary["notes"] if note not in watcher.said)
-    if as_json:
-        print_json(run.summary)
-    else:
-        print_run(run)
+def _specs(in_file: Mapping[str, object], typed: Mapping[str, object], source: str) -> list[SweepSpec]:
+    """One for each different run. What was typed wins over the file."""
+    runs = expand({name: value for name, value in in_file.items() if name not in typed})
+    overrides = located(SweepSpec, typed)
+    specs = (settle(SweepSpec, located(SweepSpec, run, Path(source).parent) | overrides, source) for run in runs)
+    return list(dict.fromkeys(specs))
 
 
-def _show_jobs(specs: list[Spec], placement: Placement, as_json: bool) -> None:
+def _show_jobs(specs: list[SweepSpec], placement: Placement, as_json: bool) -> None:
     import pandas as pd
 
-    from jaxmodels.search.launch import make_plan
-    from jaxmodels.search.rehearsal import expected_seconds, rehearse
+    from jaxmodels.tabular.dry_run import dry_run
+    from jaxmodels.workers.runner import runner_or_local
 
-    rows, seconds = list[dict[str, Any]](), 0.0
-    for number, spec in enumerate(specs, start=1):
-        if spec.dft and spec.smiles:
-            tell(["DFT is neither run nor counted here. A real run estimates its time before it starts."])
-            spec = spec.model_copy(update={"dft": False})
-        rounds = rehearse(make_plan(spec))
-        seconds += expected_seconds(rounds, placement.cores, first=number == 1)
-        for jobs in rounds:
-            learners = dict.fromkeys(candidate.learner.name for job in jobs for candidate in job.candidates)
-            rows.append(
-                {"run": number, "data": Path(spec.data).name, "target": jobs[0].target, "learners": ",".join(learners)}
-                | {"jobs": len(jobs), "fits": sum(len(job.candidates) for job in jobs)}
-                | {"core_seconds": round(sum(job.seconds for job in jobs), 1)}
-            )
-    total = sum(row["jobs"] for row in rows)
+    from .progress import watching
+
+    with watching() as watcher, runner_or_local(watcher=watcher) as runner:
+        planned = dry_run(specs, placement.cores, runner)
     if as_json:
-        print_json({"jobs": total, "workers": placement.cores, "estimated_seconds": seconds, "rounds": rows})
-    else:
-        print_table(pd.DataFrame(rows))
-        print(f"\n{total:,} jobs in {len(rows):,} rounds: roughly {seconds:,.0f} s on {placement.cores} CPU cores.")
+        return show_json(asdict(planned))
+    time = f"roughly {planned.estimated_seconds:,.0f} s on {planned.workers} CPU cores"
+    show(pd.DataFrame(planned.rounds), f"\n{planned.jobs:,} jobs in {len(planned.rounds):,} rounds: {time}.")

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the remedy."""
 
 
+class DamagedRunError(InputError):
+    """A file of a run is not as the run wrote it. Repeating the run's command makes it again."""
+
+
 class WorkError(RuntimeError):
     """Every job failed, through no fault of the input. The run can be resumed."""
 

@@ -19,11 +19,14 @@ class Arrhenius(NamedTuple):
 
 def arrhenius(kelvin: np.ndarray, logs: np.ndarray) -> Arrhenius:
     """The least-squares line of the logs of a rate against -1/RT."""
-    if len(set(kelvin)) < 2 or not np.isfinite(kelvin).all():
+    if len(set(kelvin)) < 2 or not np.isfinite([kelvin, logs]).all():
         return Arrhenius(np.nan, np.nan, np.nan)
-    x, y = -1 / (GAS_CONSTANT * kelvin), logs - logs.mean()
-    x = x - x.mean()
-    energy = x @ y / (x @ x)
-    unexplained = np.sum((y - energy * x) ** 2)
-    stderr = np.sqrt(unexplained / (len(x) - 2) / (x @ x)) if len(x) > 2 else np.nan
-    return Arrhenius(energy, stderr, 1 - unexplained / (y @ y) if y.any() else np.nan)
+    from statsmodels.regression.linear_model import OLS  # slow to import
+
+    x = -1 / (GAS_CONSTANT * kelvin)
+    line = OLS(logs, np.column_stack([np.ones(len(x)), x - x.mean()])).fit()
+    return Arrhenius(
+        energy=line.params[1],
+        stderr=line.bse[1] if len(x) > 2 else np.nan,
+        r2=line.rsquared if np.ptp(logs) else np.nan,
+    )

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from jaxmodels.cli.main import run
+from jaxmodels.cli.app import run
 
 
 class Ran(NamedTuple):
@@ -35,6 +35,12 @@ def command(capsys):
 @pytest.fixture(scope="session")
 def cases():
     return Path(__file__).parent / "cases"
+
+
+@pytest.fixture(scope="session")
+def released():
+    """A run of each kind, as format 1 wrote it."""
+    return Path(__file__).parent / "store" / "format_1"
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,10 @@ PLACES = {"jaxmodels": "jaxmodels", "cli": "jaxmodels/cli", "datasets": "jaxmode
 
 def test_the_wheel_holds_every_file_and_runs_a_fit(tmp_path):
     source = tmp_path / "source"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "runs", "*.egg-info"))
+    for folder in PLACES:
+        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
     subprocess.run([find_uv_bin(), "build", "--wheel", "--quiet", "--out-dir", tmp_path, source], check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "installed")
@@ -30,6 +33,6 @@ def test_the_wheel_holds_every_file_and_runs_a_fit(tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys; from jaxmodels.cli.main import run; run(['sweep', '--help']); print(*sys.modules)"
+    script = "import sys; from jaxmodels.cli.app import run; run(['sweep', '--help']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"jax", "pandas", "numpy", "sklearn"} & set(loaded)

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,27 +13,31 @@ from jaxmodels.chem import descriptors
 from jaxmodels.chem import dft as quantum
 from jaxmodels.chem.structures import OK, Structure, parse
 from jaxmodels.store.cache import cache_folder
-from jaxmodels.workers.jobs import Failure, Job
-from jaxmodels.workers.runner import Runner
+from jaxmodels.workers.jobs import DataT, Failure, Job, Shared
+from jaxmodels.workers.runner import Runner, runner_or_local
 
-Result = TypeVar("Result")
+ResultT = TypeVar("ResultT")
+WORTH_ANNOUNCING_SECONDS = 10
 
 
 def featurise(
     smiles: Sequence[str | None],
-    runner: Runner,
+    runner: Runner | None = None,
     dft: bool = False,
     three_d: bool = True,
     dft_limit_seconds: float = quantum.LIMIT_SECONDS,
 ) -> pd.DataFrame:
     """One row for each SMILES: `status`, then numbers. A molecule whose DFT fails keeps its descriptors."""
+    if runner is None:
+        with runner_or_local() as local:
+            return featurise(smiles, local, dft, three_d, dft_limit_seconds)
     if dft:
         quantum.require_pyscf()
     structures = [parse(text) for text in smiles]
     good = [each for each in dict.fromkeys(structures) if each.status == OK]
     flat = {each: descriptors.DescriptorJob(each.smiles, three_d=False) for each in good}
     solid = {each: descriptors.DescriptorJob(each.capped, three_d=True) for each in good if three_d}
-    results = _cached([*flat.values(), *solid.values()], runner, descriptors.METHOD)
+    results = _cached([*flat.values(), *solid.values()], runner, Shared(None, descriptors.METHOD), "descriptor")
     frame = _table(structures, {each: results[job] for each, job in flat.items()}, descriptors.names(False))
     if three_d:
         shapes = _table(structures, {each: results[job] for each, job in solid.items()}, descriptors.names(True))
@@ -52,7 +57,7 @@ def dft_features(
     quantum.require_pyscf()
     structures = [parse(text) for text in smiles]
     jobs = {each: quantum.DftJob(each.capped) for each in structures if each.status == OK}
-    results = _cached(list(jobs.values()), runner, quantum.METHOD, limit_seconds)
+    results = _cached(list(jobs.values()), runner, Shared(limit_seconds, quantum.METHOD), "DFT")
 
     def values(result: quantum.Energies | Failure) -> Sequence[float] | Failure:
         return result if isinstance(result, Failure) else result.values or Failure(result.status)
@@ -73,13 +78,19 @@ def _descriptions() -> dict[str, str]:
 
 
 def _cached(
-    jobs: Sequence[Job[Result]], runner: Runner, method: str, data: Any = None
-) -> dict[Job[Result], Result | Failure]:
-    """Results are filed by job and method. `data` is not part of the name, so it must not change a result."""
-    folder, distinct = cache_folder() / "chem", list(dict.fromkeys(jobs))
+    jobs: Sequence[Job[DataT, ResultT]], runner: Runner, shared: Shared[DataT], what: str
+) -> dict[Job[DataT, ResultT], ResultT | Failure]:
+    """Results are filed by job and by `shared.key`, which names the method. The data must not change a result."""
+    folder = cache_folder() / "chem"
     folder.mkdir(parents=True, exist_ok=True)
-    results = replace(runner, folder=folder).run(distinct, runner.share(data)._replace(fingerprint=method))
-    return dict(zip(distinct, results, strict=True))
+    runner = replace(runner, folder=folder)
+    distinct = list(dict.fromkeys(jobs))
+    runner.watcher.expect(lambda: sum(job.seconds for job in distinct))
+    seconds = [job.seconds for job in distinct if not runner.has_stored(job, shared)]
+    if seconds and (what == "DFT" or sum(seconds) > WORTH_ANNOUNCING_SECONDS):
+        estimate = timedelta(seconds=round(max(sum(seconds) / runner.workers.slots, *seconds)))
+        runner.watcher.say([f"{len(seconds):,} {what} jobs to run, in roughly {estimate}."])
+    return dict(zip(distinct, runner.run(distinct, shared), strict=True))
 
 
 def _table(

@@ -1,2 +1,2 @@
 from .factorial import anova as anova
-from .fitting import fit as fit
+from .workflow import fit as fit

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,10 @@ import pandas as pd
 from jaxmodels.diffusion.readings import labels_of
 from jaxmodels.diffusion.spec import AnovaSpec
 from jaxmodels.errors import InputError, listing
-from jaxmodels.search.loading import load_table
-from jaxmodels.search.spec import settle
+from jaxmodels.settings import settle
 from jaxmodels.tables.dataset import resolve_columns
 from jaxmodels.tables.grid import at_lines
+from jaxmodels.tables.loading import TableSource, load_table
 
 MOST_CELLS = 2_000
 MOST_CELLS_BY_ROWS = 50_000_000
@@ -28,7 +27,7 @@ class Anova:
     notes: list[str]
 
 
-def anova(data: Any, **options: Any) -> Anova:
+def anova(data: TableSource, **options: object) -> Anova:
     """What `diffusion anova` does, for a data frame or a file. Every factor is taken as categories."""
     from statsmodels.formula.api import ols
     from statsmodels.stats.anova import anova_lm
@@ -54,9 +53,8 @@ def anova(data: Any, **options: Any) -> Anova:
 
     # The formula gets our own names, so nothing that a user wrote is evaluated.
     coded = pd.DataFrame({f"f{place}": pd.factorize(labels[name])[0] for place, name in enumerate(factors)})
-    effects = [
-        chosen for size in range(1, len(factors) + replicated) for chosen in combinations(range(len(factors)), size)
-    ]
+    highest_order = len(factors) if replicated else len(factors) - 1
+    effects = [chosen for size in range(1, highest_order + 1) for chosen in combinations(range(len(factors)), size)]
     sources = {":".join(f"C(f{i}, Sum)" for i in each): " * ".join(factors[i] for i in each) for each in effects}
     fitted = ols("y ~ " + " + ".join(sources), coded.assign(y=y)).fit()
     tests = anova_lm(fitted, typ=3)
@@ -68,7 +66,8 @@ def anova(data: Any, **options: Any) -> Anova:
         ("Corrected total", fitted.centered_tss, len(y) - 1, np.nan, np.nan),
     ]
     frame = pd.DataFrame(rows, columns=["source", "sum_sq", "df", "f", "p"]).astype({"df": int})
-    frame.insert(3, "mean_sq", (frame["sum_sq"] / frame["df"]).where(frame.index < len(frame) - 2))
+    is_total = frame.index >= len(frame) - 2
+    frame.insert(3, "mean_sq", (frame["sum_sq"] / frame["df"]).mask(is_total))
     return Anova(frame.replace(np.inf, np.nan), fitted.rsquared, fitted.rsquared_adj, notes)
 
 

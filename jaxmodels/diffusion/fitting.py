@@ -1,138 +1,135 @@
 """From curves to a table of diffusivities, and what follows from them."""
 
-import json
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+import math
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from jaxmodels.diffusion.fick import Curves, Fits, fit_curves, shapes
-from jaxmodels.diffusion.readings import Readings, gather, header_words
+from jaxmodels.diffusion.readings import Readings, Sheet
+from jaxmodels.diffusion.rows import CurveRow
+from jaxmodels.diffusion.run import DiffusionSummary
 from jaxmodels.diffusion.spec import DiffusionSpec
-from jaxmodels.errors import InputError
-from jaxmodels.physics import ZERO_C, arrhenius
-from jaxmodels.search.loading import load_table
-from jaxmodels.search.spec import settle
-from jaxmodels.store.codec import fingerprint
-from jaxmodels.store.folder import claim
+from jaxmodels.physics import arrhenius
+from jaxmodels.runs.workflow import Results
 from jaxmodels.tables.writing import records, to_csv
 
-FIGURES = (
-    "d_cm2_s",
-    "d_stderr_cm2_s",
-    "r2",
-    "d_lo_cm2_s",
-    "d_hi_cm2_s",
-    "status",
-    "readings",
-    "latency_s",
-    "plateau_s",
-)
 LEAST_R2 = 0.3
 MOST_RELATIVE_ERROR = 0.5
+PADDING = 16  # readings, so that sheets of like size share a compiled program
+LARGEST_LN = 700  # of a float
+# Shares of a curve's whole change, and the samples that must follow a plateau to show that it is one.
+BEGUN = 0.02
+LEVELLED = 0.95
+SAMPLES_ON_PLATEAU = 2
+LINE_TIMES = np.linspace(0, 1, 60) ** 1.5  # closer together early on, where a curve bends most
+LARGEST_DRAWN_LN_FOURIER = 50
 
 
 @dataclass(frozen=True)
-class Diffusivities:
-    table: pd.DataFrame  # a row per curve
-    curves: pd.DataFrame  # the readings and the fitted lines, for plotting
-    notes: list[str]
+class _FittedCurve:
+    readings: Readings
+    fit: Fits  # of this curve alone
+    size: float  # by which its readings were divided
 
 
-def fit(data: Any, out: str | Path | None = None, overwrite: bool = False, **options: Any) -> Diffusivities:
-    """What `diffusion fit` does, for a data frame or a file. Its options are keywords here."""
-    spec = settle(DiffusionSpec, options)
-    if spec.geometry == "plane-source" and (spec.initial, spec.equilibrium) != (None, None):
-        raise InputError("--initial and --equilibrium are for a slab, cylinder or sphere. Set --geometry.")
-    table = load_table(data, spec, [spec.time, *spec.concentration])
-    readings, notes = gather(table, spec)
-    labels = pd.DataFrame([curve.labels for curve in readings], index=range(len(readings)))
-    if clash := set(labels) & set(FIGURES):
-        raise InputError(f"The results have their own column {clash.pop()!r}. Rename that column in {table.source}.")
-    padded, sizes = _padded(readings, spec)
-    fits = fit_curves(spec.geometry, padded)
-    each = [Fits(*parts) for parts in zip(*fits, strict=True)]
-    rows = pd.DataFrame([_describe(*parts, spec) for parts in zip(readings, each, sizes, strict=True)])
-    found = pd.concat([labels, rows], axis="columns")
-    if spec.temperature:
-        name = table.column(spec.temperature)
-        table.numbers(name)
-        found = _with_energies(
-            found, list(labels.drop(columns=name)), found[name] + ZERO_C * (header_words(table, name)[-1] != "k")
-        )
-    if unfixed := int(found["d_cm2_s"].isna().sum()):
-        notes.append(f"{unfixed} of {len(found)} curves do not fix D and have no value; `status` says why.")
-    curves = pd.concat([_lines(n, *parts, spec) for n, parts in enumerate(zip(readings, each, sizes, strict=True), 1)])
-    if out is not None:
-        with claim(Path(out), "diffusion", spec.model_dump(), fingerprint(readings), overwrite) as folder:
-            tables = {"fits": found, "curves": curves, "diffusivities": found[[*labels, "d_cm2_s"]].dropna()}
-            summary = json.dumps({"labels": list(labels), "fits": records(found), "notes": notes}, indent=2)
-            folder.finish({f"{name}.csv": to_csv(rows) for name, rows in tables.items()} | {"summary.json": summary})
-    return Diffusivities(found, curves, notes)
+def fit_sheet(sheet: Sheet, spec: DiffusionSpec) -> Results:
+    sizes = np.array([np.abs(curve.concentration).max(initial=0) or 1.0 for curve in sheet.curves])
+    fits = fit_curves(spec.geometry, _padded(sheet.curves, sizes, spec))
+    fitted = [
+        _FittedCurve(curve, Fits(*(field[index] for field in fits)), sizes[index])
+        for index, curve in enumerate(sheet.curves)
+    ]
+    rows = [{name: v for name, v in asdict(_row(each, spec)).items() if v is not None} for each in fitted]
+    table = pd.concat([sheet.labels, pd.DataFrame(rows)], axis="columns")
+    if sheet.temperature:
+        table = _with_energies(table, sheet)
+    notes = list(sheet.notes)
+    if unfixed := int(table["d_cm2_s"].isna().sum()):
+        notes.append(f"{unfixed} of {len(table)} curves do not fix D and have no value; `status` says why.")
+    lines = [_points_and_line(each, spec).assign(curve=number) for number, each in enumerate(fitted, start=1)]
+    files = {
+        "fits.csv": to_csv(table),
+        "curves.csv": to_csv(pd.concat(lines)),
+        "diffusivities.csv": to_csv(table[[*sheet.labels, "d_cm2_s"]].dropna()),
+    }
+    return Results(DiffusionSummary(labels=list(sheet.labels.columns), fits=records(table), notes=notes), files)
 
 
-def _padded(readings: list[Readings], spec: DiffusionSpec) -> tuple[Curves, np.ndarray]:
-    sizes = np.array([np.abs(curve.concentration).max(initial=0) or 1.0 for curve in readings])
-    arrays = np.zeros((3, len(readings), 16 * -(-max(len(curve.time_s) for curve in readings) // 16)))
-    for row, (curve, size) in enumerate(zip(readings, sizes, strict=True)):
-        time = curve.time_s / (curve.time_s.max(initial=0) or 1)
-        arrays[:, row, : len(time)] = time, curve.concentration / size, np.ones(len(time))
+def _padded(curves: list[Readings], sizes: np.ndarray, spec: DiffusionSpec) -> Curves:
+    longest = max(len(curve.time_s) for curve in curves)
+    time, reading, weight = np.zeros((3, len(curves), PADDING * math.ceil(longest / PADDING)))
+    for row, curve in enumerate(curves):
+        real = slice(len(curve.time_s))
+        time[row, real] = curve.time_s / (curve.time_s.max(initial=0) or 1)
+        reading[row, real] = curve.concentration / sizes[row]
+        weight[row, real] = 1
     known = [None] if spec.geometry == "plane-source" else [spec.initial, spec.equilibrium]
-    return Curves(*arrays, known=np.array(known, float) / sizes[:, None]), sizes  # type: ignore[misc]
+    return Curves(time, reading, weight, known=np.array(known, float) / sizes[:, None])
 
 
-def _describe(curve: Readings, fit: Fits, size: float, spec: DiffusionSpec) -> dict[str, Any]:
-    count, values = len(curve.time_s), curve.concentration / size
-    unknowns = 2 if spec.geometry == "plane-source" else 1 + (spec.initial is None) + (spec.equilibrium is None)
-    row: dict[str, Any] = dict.fromkeys(FIGURES, np.nan) | {"readings": count}
-    if len(np.unique(curve.time_s)) <= unknowns:
-        return row | {"status": f"too few times: {unknowns + 1} are needed"}
+def _row(fitted: _FittedCurve, spec: DiffusionSpec) -> CurveRow:
+    curve, fit = fitted.readings, fitted.fit
+    values = curve.concentration / fitted.size
+    if len(np.unique(curve.time_s)) <= spec.unknowns:
+        return CurveRow(status=f"too few times: {spec.unknowns + 1} are needed", readings=len(values))
     if not np.ptp(values):
-        return row | {"status": "the readings never change"}
-    row |= {"r2": 1 - fit.unexplained / (count * values.var())} | _phases(curve)
-    if not row["r2"] >= LEAST_R2 or (spec.geometry == "plane-source" and fit.amounts[0] <= 0):
-        return row | {"status": f"the readings do not follow a {spec.geometry} curve"}
+        return CurveRow(status="the readings never change", readings=len(values))
+    row = CurveRow(status="fitted", readings=len(values), r2=1 - fit.unexplained / (len(values) * values.var()))
+    row = _with_phases(row, curve)
+    if not row.r2 >= LEAST_R2 or (spec.geometry == "plane-source" and fit.amounts[0] <= 0):
+        return replace(row, status=f"the readings do not follow a {spec.geometry} curve")
     if not (fit.bounded and fit.stderr < MOST_RELATIVE_ERROR):
-        return row | {"status": "the readings do not fix D: sample more of the rise, and for longer"}
-    longest, distance_cm = curve.time_s.max(), spec.distance_mm / 10
-    d = np.exp(fit.ln_fourier) * distance_cm**2 / longest
-    factor = np.exp(stdtrit(count - unknowns, 0.975) * fit.stderr)
-    row |= {"d_cm2_s": d, "d_stderr_cm2_s": d * fit.stderr, "d_lo_cm2_s": d / factor, "d_hi_cm2_s": d * factor}
-    if spec.geometry == "plane-source":
-        ln_q = np.log(size * fit.amounts[0] * 2 * np.sqrt(np.pi * d * longest)) + distance_cm**2 / (4 * d * longest)
-        return row | {"status": "fitted", "q": np.exp(ln_q) if ln_q < 700 else np.nan}
-    return row | {"status": "fitted", "initial": size * fit.amounts[0], "equilibrium": size * fit.amounts[1]}
+        return replace(row, status="the readings do not fix D: sample more of the rise, and for longer")
+    return _with_diffusivity(row, fitted, spec)
 
 
-def _phases(curve: Readings) -> dict[str, float]:
+def _with_diffusivity(row: CurveRow, fitted: _FittedCurve, spec: DiffusionSpec) -> CurveRow:
+    fit, longest_s, distance_cm = fitted.fit, fitted.readings.time_s.max(), spec.distance_mm / 10
+    d = np.exp(fit.ln_fourier) * distance_cm**2 / longest_s
+    factor = np.exp(stdtrit(row.readings - spec.unknowns, 0.975) * fit.stderr)
+    row = replace(row, d_cm2_s=d, d_stderr_cm2_s=d * fit.stderr, d_lo_cm2_s=d / factor, d_hi_cm2_s=d * factor)
+    amounts = fitted.size * fit.amounts
+    if spec.geometry != "plane-source":
+        return replace(row, initial=amounts[0], equilibrium=amounts[1])
+    ln_q = np.log(amounts[0] * 2 * np.sqrt(np.pi * d * longest_s)) + distance_cm**2 / (4 * d * longest_s)
+    return replace(row, q=np.exp(ln_q) if ln_q < LARGEST_LN else np.nan)
+
+
+def _with_phases(row: CurveRow, curve: Readings) -> CurveRow:
     """From the mean reading at each time, as a share of its whole change."""
     means = pd.Series(curve.concentration).groupby(curve.time_s).mean()
     times, values = means.index.to_numpy(), means.to_numpy()
-    change = np.abs(values - (values[0] if times[0] == 0 else 0 if values[-1] > values[0] else values[0]))
-    begun, levelled = (int(np.argmax(change >= share * change.max())) for share in (0.02, 0.95))
-    phases = {
-        "latency_s": times[begun - 1] if begun else np.nan,
-        "plateau_s": times[levelled] if levelled < len(times) - 2 else np.nan,
-    }
-    return phases | ({"extraction_pct": 100 * values[-1] / curve.extractable_g_L} if curve.extractable_g_L else {})
+    rose_from_nothing = times[0] > 0 and values[-1] > values[0]
+    change = np.abs(values - (0 if rose_from_nothing else values[0]))
+    begun = int(np.argmax(change >= BEGUN * change.max()))
+    levelled = int(np.argmax(change >= LEVELLED * change.max()))
+    return replace(
+        row,
+        latency_s=times[begun - 1] if begun else np.nan,
+        plateau_s=times[levelled] if levelled < len(times) - SAMPLES_ON_PLATEAU else np.nan,
+        extraction_pct=100 * values[-1] / curve.extractable_g_L if curve.extractable_g_L else None,
+    )
 
 
-def _with_energies(found: pd.DataFrame, others: list[Any], kelvin: pd.Series) -> pd.DataFrame:
+def _with_energies(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     """Arrhenius lines through the curves that differ only in temperature."""
-    found = found.assign(ea_kJ_mol=np.nan, ea_stderr_kJ_mol=np.nan)
-    for _, rows in found.groupby(others) if others else [(None, found)]:
-        fitted = rows["d_cm2_s"].dropna()
-        line = arrhenius(kelvin[fitted.index].to_numpy(), np.log(fitted.to_numpy()))
-        found.loc[rows.index, ["ea_kJ_mol", "ea_stderr_kJ_mol"]] = line.energy, line.stderr
-    return found
+    kelvin = table[sheet.temperature] + sheet.kelvin_offset
+    others = [name for name in sheet.labels.columns if name != sheet.temperature]
+    table = table.assign(ea_kJ_mol=np.nan, ea_stderr_kJ_mol=np.nan)
+    for _, rows in table.groupby(others) if others else [(None, table)]:
+        fixed = rows["d_cm2_s"].dropna()
+        line = arrhenius(kelvin[fixed.index].to_numpy(), np.log(fixed.to_numpy()))
+        table.loc[rows.index, ["ea_kJ_mol", "ea_stderr_kJ_mol"]] = line.energy, line.stderr
+    return table
 
 
-def _lines(number: int, curve: Readings, fit: Fits, size: float, spec: DiffusionSpec) -> pd.DataFrame:
-    time = np.linspace(0, 1, 60) ** 1.5
-    fitted = size * shapes(spec.geometry, np.clip(fit.ln_fourier, -50, 50), time, np) @ fit.amounts
-    line = pd.DataFrame({"time_s": time * curve.time_s.max(initial=0), "fitted": fitted})
+def _points_and_line(fitted: _FittedCurve, spec: DiffusionSpec) -> pd.DataFrame:
+    curve = fitted.readings
+    ln_fourier = np.clip(fitted.fit.ln_fourier, -LARGEST_DRAWN_LN_FOURIER, LARGEST_DRAWN_LN_FOURIER)
+    modelled = fitted.size * shapes(spec.geometry, ln_fourier, LINE_TIMES, np) @ fitted.fit.amounts
     points = pd.DataFrame({"time_s": curve.time_s, "measured": curve.concentration})
-    return pd.concat([points, line]).assign(curve=number)
+    line = pd.DataFrame({"time_s": LINE_TIMES * curve.time_s.max(initial=0), "fitted": modelled})
+    return pd.concat([points, line])

@@ -1,36 +1,69 @@
 """From a long or wide sheet to one curve per group, checked."""
 
+import math
 import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from jaxmodels.diffusion.rows import CurveRow
 from jaxmodels.diffusion.spec import DiffusionSpec
 from jaxmodels.errors import InputError
 from jaxmodels.names import loose
-from jaxmodels.physics import SECONDS
+from jaxmodels.physics import SECONDS, ZERO_C
 from jaxmodels.tables.dataset import resolve_columns
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tables.table import Table
 
 TIME_UNITS = {"s": "s|secs?|seconds?", "min": "mins?|minutes?", "h": "h|hrs?|hours?"}
 MOST_CELLS = 2_000_000
+FEWEST_STEPS_OF_A_SCHEDULE = 4  # fewer may be even by chance
 
 
 @dataclass(frozen=True, eq=False)
 class Readings:
-    labels: dict[str, Any]  # the values of the --by columns, and the duration
+    labels: dict[str, str | float]  # the values of the --by columns, and the duration
     time_s: np.ndarray
     concentration: np.ndarray
     extractable_g_L: float | None  # the concentration if all the paste's sugar were in the water
 
 
-def gather(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], list[str]]:
+@dataclass(frozen=True, kw_only=True)
+class Sheet:
+    curves: list[Readings]
+    labels: pd.DataFrame  # a row per curve
+    temperature: str  # the label that holds it, or ""
+    kelvin_offset: float  # to add to that
+    notes: list[str]
+
+
+def read_sheet(table: Table, spec: DiffusionSpec) -> Sheet:
+    curves, notes = _gather(table, spec)
+    if not any(len(curve.time_s) for curve in curves):
+        raise InputError(
+            f"{table.source} has no row with both a time and a reading. Check the columns and --durations."
+        )
+    if len(curves) * max(len(curve.time_s) for curve in curves) > MOST_CELLS:
+        raise InputError(f"Curves × readings in the longest may be {MOST_CELLS:,} at most. Split {table.source}.")
+    labels = pd.DataFrame([curve.labels for curve in curves], index=range(len(curves)))
+    own_columns = {field.name for field in fields(CurveRow) if field.default is not None}
+    if clash := own_columns.intersection(labels.columns):
+        raise InputError(f"The results have their own column {clash.pop()!r}. Rename that column in {table.source}.")
+    temperature, kelvin_offset = "", ZERO_C
+    if spec.temperature:
+        temperature = table.column(spec.temperature)
+        table.numbers(temperature)  # refuses text
+        if header_words(table, temperature)[-1] == "k":
+            kelvin_offset = 0
+    return Sheet(curves=curves, labels=labels, temperature=temperature, kelvin_offset=kelvin_offset, notes=notes)
+
+
+def _gather(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], list[str]]:
     """The curves, and notes on what was left out."""
     time_name, names = table.column(spec.time), resolve_columns(table, spec.concentration)
-    by = resolve_columns(table, [*spec.by, *([spec.temperature] if spec.temperature else [])])
+    by = resolve_columns(table, [*spec.by, spec.temperature] if spec.temperature else spec.by)
     time = table.numbers(time_name)
     for name in names:
         _check_columns(table, time_name, name, by)
@@ -44,31 +77,28 @@ def gather(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], list[str]
     placed = ~np.isnan(time) & labels.notna().all(axis="columns").to_numpy()
     if not placed.all():
         notes.append(f"Set aside for a missing time or group: {at_lines(table.lines[~placed])}.")
-    groups = labels[placed].groupby(by, sort=False).indices.values() if by else [np.arange(placed.sum())]
+
+    series = {name: table.numbers(name) for name in names}
     curves = []
-    for members in sorted(groups, key=lambda members: members[:1].tolist()):
-        rows = np.flatnonzero(placed)[members]
-        shared = labels.iloc[rows[:1]].to_dict("records")[0] if by else {}
-        for name in names:
-            values = table.numbers(name)
-            for duration in spec.durations or [None]:
-                kept = rows[~np.isnan(values[rows]) & (time[rows] <= (duration or np.inf))]
-                own = ({"series": name} if len(names) > 1 else {}) | (
-                    {f"duration_{unit}": duration} if duration else {}
-                )
-                most = None if extractable is None else float(np.mean(extractable[rows]))
-                curves.append(
-                    Readings(
-                        {str(k): v for k, v in shared.items()} | own, time[kept] * SECONDS[unit], values[kept], most
-                    )
-                )
-    if not any(len(curve.time_s) for curve in curves):
-        raise InputError(
-            f"{table.source} has no row with both a time and a reading. Check the columns and --durations."
-        )
-    if len(curves) * max(len(curve.time_s) for curve in curves) > MOST_CELLS:
-        raise InputError(f"Curves × readings in the longest may be {MOST_CELLS:,} at most. Split {table.source}.")
+    for rows in _groups(labels, np.flatnonzero(placed)):
+        extractable_g_L = None if extractable is None else float(np.mean(extractable[rows]))
+        for (name, values), duration in product(series.items(), spec.durations or [math.inf]):
+            own = {column: labels[column].iloc[rows[0]] for column in by}
+            if len(names) > 1:
+                own["series"] = name
+            if spec.durations:
+                own[f"duration_{unit}"] = duration
+            kept = rows[~np.isnan(values[rows]) & (time[rows] <= duration)]
+            curves.append(Readings(own, time[kept] * SECONDS[unit], values[kept], extractable_g_L))
     return curves, notes
+
+
+def _groups(labels: pd.DataFrame, rows: np.ndarray) -> list[np.ndarray]:
+    """The rows that share each set of labels, in the order in which those first appear."""
+    if labels.columns.empty:
+        return [rows]
+    groups = labels.iloc[rows].groupby(list(labels.columns), sort=False).indices.values()
+    return sorted((rows[members] for members in groups), key=lambda members: members[0])
 
 
 def labels_of(table: Table, names: list[str]) -> pd.DataFrame:
@@ -99,7 +129,7 @@ def _check_columns(table: Table, time_name: str, name: str, by: list[str]) -> No
 
     def is_schedule(column: str) -> bool:
         steps = np.diff(np.unique(table.frame[column].dropna()))
-        return len(steps) >= 4 and bool(np.allclose(steps, steps[0], rtol=1e-3, atol=0))
+        return len(steps) >= FEWEST_STEPS_OF_A_SCHEDULE and bool(np.allclose(steps, steps[0], rtol=1e-3, atol=0))
 
     def sounds_like_time(column: str) -> bool:
         return header_words(table, column)[:1] in (["time"], ["t"], ["zeit"], ["minutes"], ["duration"])

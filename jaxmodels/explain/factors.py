@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from jaxmodels.model.derived import is_feature_of, molecule_columns
 from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Category, Number, code
 
@@ -14,6 +15,9 @@ COUNT = re.compile(
     r"^(n|no|num) \w|\b(number of|counts?|layers|plies|coats|cycles|passes|stages|blades|cylinders)\b", re.IGNORECASE
 )
 MOST_MIXTURE_INPUTS = 60
+FEWEST_MIXTURE_ROWS = 4
+SLOPE_TOLERANCE = 0.3
+ROUNDING_OF_SUM = 0.03  # of the largest part's standard deviation
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +51,21 @@ def find_factors(model: Model, rows: pd.DataFrame) -> list[Factor]:
     x = code(model.inputs, columns)
     owners = np.array([column.name for column in model.inputs for _ in column.terms], object)
     factors = []
-    for smiles in dict.fromkeys(each.column for each in model.derived):
-        derived = np.array([str(owner).startswith(f"{smiles}.") for owner in owners])
-        terms, owners[derived] = np.flatnonzero(derived), None
+    for smiles in molecule_columns(model.derived):
+        derived = np.array([is_feature_of(str(owner), smiles) for owner in owners])
+        terms = np.flatnonzero(derived)
+        owners[terms] = None
         if len(terms):
             _, first, places = np.unique(np.nan_to_num(x[:, terms]), axis=0, return_index=True, return_inverse=True)
             levels = tuple(rows[smiles].iloc[first].fillna("none"))
-            factors.append(Factor(smiles, terms, places.astype(float), True, levels, x[first][:, terms]))
+            factors.append(Factor(smiles, terms, places.astype(float), levels=levels, coding=x[first][:, terms]))
     for column in model.inputs:
         if not len(terms := np.flatnonzero(owners == column.name)):
             continue
         if isinstance(column, Category):
             places, coding = column.positions(columns[column.name]), column.code(np.array(column.levels, object))
             values = np.where(places < 0, np.nan, places)
-            factors.append(Factor(column.name, terms, values, True, column.levels, coding))
+            factors.append(Factor(column.name, terms, values, levels=column.levels, coding=coding))
         else:
             factors.append(Factor(column.name, terms, x[:, terms[0]], _is_discrete(column, x[:, terms[0]])))
     return factors
@@ -79,17 +84,19 @@ def find_mixtures(factors: Sequence[Factor]) -> list[Mixture]:
         return []
     x = np.column_stack([factors[place].values for place in places.tolist()])
     x = x[~np.isnan(x).any(axis=1)]
-    if len(x) < 4:
+    if len(x) < FEWEST_MIXTURE_ROWS:
         return []
-    centred, mixtures, taken = x - x.mean(axis=0), [], np.zeros(len(places), bool)
+    centred = x - x.mean(axis=0)
+    taken = np.zeros(len(places), bool)
+    mixtures = []
     for one in range(len(places)):
         # One part of a mixture falls by 1 as any other rises by 1.
         others = ~taken & (np.arange(len(places)) != one)
         slopes = np.full(len(places), -1.0)
         slopes[others] = np.linalg.lstsq(centred[:, others], centred[:, one])[0]
-        parts = ~taken & (np.abs(slopes + 1) < 0.3)
+        parts = ~taken & (np.abs(slopes + 1) < SLOPE_TOLERANCE)
         sums = x[:, parts].sum(axis=1)
-        if parts.sum() > 1 and sums.std() < 0.03 * x[:, parts].std(axis=0).max():
+        if parts.sum() > 1 and sums.std() < ROUNDING_OF_SUM * x[:, parts].std(axis=0).max():
             mixtures.append(Mixture(places[parts], float(np.median(sums))))
             taken |= parts
     return mixtures

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import numpy as np
 from scipy.optimize import differential_evolution
@@ -14,21 +14,24 @@ from jaxmodels.explain.experiments import next_experiments
 from jaxmodels.explain.factors import find_factors
 from jaxmodels.explain.goals import Goal, desirability
 from jaxmodels.explain.region import Region
+from jaxmodels.model.derived import molecule_columns
+from jaxmodels.model.fitted import Model
 from jaxmodels.model.steps import evaluate
-from jaxmodels.search.runs import Results, Run
+from jaxmodels.runs.run import OpenedRun, Run
+from jaxmodels.runs.summary import SweepSummary
 
-CANDIDATES, POPULATION, GENERATIONS, POLISHES = 3000, 96, 80, 50
-INSTEAD = {
-    "campaign": "Name one of the runs inside it",
-    "fire": "Compare polymers with `jaxmodels fire predict`",
-    "tga": "Compare heating programmes with `jaxmodels tga predict`",
-    "diffusion": "Compare conditions with `jaxmodels diffusion anova`",
-}
+CANDIDATES = 3000
+POPULATION = 96
+GENERATIONS = 80
+POLISHING_STEPS = np.geomspace(0.2, 1e-5, 50)  # as shares of each range
+ALMOST = 0.99  # of a goal that counts as met, or of the reach at which a point is at a hole's rim
+
+Inputs = dict[str, str | float | None]
 
 
 @dataclass(frozen=True)
 class Setting:
-    inputs: dict[str, Any]
+    inputs: Inputs
     predicted: dict[str, float]
     interval: dict[str, tuple[float, float]]  # 90%
     extrapolating: bool
@@ -42,7 +45,7 @@ class Experiment(Setting):
 @dataclass(frozen=True)
 class MeasuredRow:
     line: int
-    inputs: dict[str, Any]
+    inputs: Inputs
     measured: dict[str, float]
     within_limits: bool  # of the fixes and bounds
 
@@ -59,7 +62,7 @@ class Optimum(Setting):
 
 
 def optimize(
-    run: Results | str | Path,
+    run: OpenedRun | str | Path,
     *,
     maximize: str | Sequence[str] = (),
     minimize: str | Sequence[str] = (),
@@ -71,8 +74,8 @@ def optimize(
     seed: int = 0,
 ) -> Optimum:
     """Find the best inputs. `target` and `fix` map names to values; `bound`, to (low, high) or a list of categories."""
-    run = _table_run(run)
-    goals = _goals(run, maximize, minimize, target, single)
+    run, summary = _open_sweep(run)
+    goals = _goals(run, summary, maximize, minimize, target, single)
     if min(suggest, seed) < 0:
         raise InputError("--suggest and --seed cannot be negative.")
     rng, aims = np.random.default_rng(seed), {goal.name: goal.aim for goal in goals}
@@ -93,54 +96,61 @@ def optimize(
         merit = desirability([goal.met(evaluate(goal.predictor.chain, x)) for goal in goals])
         return np.where((remote > furthest) | (supported & region.excludes(points)), remote, -merit)
 
-    def setting(point: np.ndarray) -> dict[str, Any]:
-        x = region.coded(point[None])
-        found = {each.name: np.ravel(each.predictor(single)(x)).tolist() for each in run.model.targets}
-        return {
-            "inputs": region.named(point),
-            "predicted": {name: values[0] for name, values in found.items()},
-            "interval": {name: tuple(values[1:]) for name, values in found.items()},
-            "extrapolating": not supported or any(each.domain.excludes(x)[0] for each in run.model.targets),
-        }
+    def setting(point: np.ndarray) -> Setting:
+        return _setting(run.model, region, point, single, supported)
 
     costs = cost(candidates)
     point = _search(cost, region, candidates[costs.argsort(kind="stable")], rng)
     best, edges = setting(point), region.edges(point)
-    at_hole = supported and region.remoteness(point[None])[0] > 0.99
+    at_hole = supported and region.remoteness(point[None])[0] > ALMOST
     experiments = next_experiments(region, goals, candidates[costs < 0], point, suggest)
-    notes = region.notes + _missed(goals, best["predicted"])
-    if run.model.derived:
+    notes = region.notes + _missed(goals, best.predicted)
+    if molecule_columns(run.model.derived):
         notes.append("Molecules are chosen among the training ones, and named by their line in the data file.")
     if at_hole:
         notes.append("The search stopped where the data thin out. Measure near this point to see further.")
-    if best["extrapolating"]:
+    if best.extrapolating:
         notes.append("This point is outside the training data, so its prediction and interval do not hold.")
     return Optimum(
-        **best,
+        **vars(best),
         goals=dict(aims),
         desirability=min(1.0, float(-cost(point[None])[0])),
         on_edge=bool(edges or at_hole),
         edges=edges,
         best_measured=_best_measured(region, goals, used, lines),
-        suggestions=[Experiment(**setting(each), reason=reason) for each, reason in experiments],
+        suggestions=[Experiment(**vars(setting(each)), reason=reason) for each, reason in experiments],
         notes=notes,
     )
 
 
-def _table_run(run: Results | str | Path) -> Run:
-    folder = (run if isinstance(run, Results) else Results.open(run)).folder
-    if (kind := folder.manifest.kind) != "table":
-        instead = next((text for name, text in INSTEAD.items() if kind.startswith(name)), "Use `jaxmodels sweep`")
-        raise InputError(f"{folder.path} is a {kind} run, and `optimize` needs a run of `sweep` or `fit`. {instead}.")
-    return Run(folder)
+def _open_sweep(run: OpenedRun | str | Path) -> tuple[Run, SweepSummary]:
+    opened = OpenedRun.open(run)
+    if not (isinstance(opened, Run) and isinstance(opened.typed_summary, SweepSummary)):
+        raise opened.refusal("one of `sweep` or `fit`, as `optimize` needs")
+    return opened, opened.typed_summary
+
+
+def _setting(model: Model, region: Region, point: np.ndarray, single: bool, supported: bool) -> Setting:
+    x = region.coded(point[None])
+    predicted, interval = {}, {}
+    for target in model.targets:
+        centre, low, high = np.ravel(target.predictor(single)(x)).tolist()
+        predicted[target.name], interval[target.name] = centre, (low, high)
+    extrapolating = not supported or any(target.domain.excludes(x)[0] for target in model.targets)
+    return Setting(region.named(point), predicted, interval, extrapolating)
 
 
 def _goals(
-    run: Run, maximize: str | Sequence[str], minimize: str | Sequence[str], target: typed.Assignments, single: bool
+    run: Run,
+    summary: SweepSummary,
+    maximize: str | Sequence[str],
+    minimize: str | Sequence[str],
+    target: typed.Assignments,
+    single: bool,
 ) -> list[Goal]:
     targets = {each.name: each for each in run.model.targets}
     names, predictions = list(targets), run.predictions
-    aims: list[tuple[str, Any]] = [
+    aims: list[tuple[str, Literal["maximize", "minimize"] | float]] = [
         *((name, "maximize") for name in typed.resolve_all(maximize, names, "target")),
         *((name, "minimize") for name in typed.resolve_all(minimize, names, "target")),
         *((name, typed.number(value, name)) for name, value in typed.assigned(target, names, "target")),
@@ -153,7 +163,7 @@ def _goals(
     for name, aim in aims:
         if name in goals:
             raise InputError(f"{name!r} has two goals. Keep one.")
-        if not run.summary["scores"][name]["learned"]:
+        if not summary.scores[name].learned:
             raise InputError(f"Nothing was learned about {name!r}, so it has no optimum. Add rows or other inputs.")
         sets = predictions["set"].to_numpy().reshape(len(names), -1)[names.index(name)]
         measured = run.data[name].mask(np.isin(sets, ["test", "outlier"])).to_numpy(float)
@@ -179,7 +189,7 @@ def _search(
         updating="deferred",
     )
     best: np.ndarray = region.settle(evolved.x[None])[0]
-    for size in np.geomspace(0.2, 1e-5, POLISHES):
+    for size in POLISHING_STEPS:
         shape = (POPULATION, len(best))
         moves = rng.normal(size=shape) * (rng.random(shape) < rng.random((POPULATION, 1)))
         tried = np.vstack([best, region.settle(best + size * moves * (region.high - region.low))])
@@ -191,7 +201,7 @@ def _missed(goals: Sequence[Goal], predicted: dict[str, float]) -> list[str]:
     return [
         f"{goal.name} does not reach {goal.aim:g}: the best allowed point gives {predicted[goal.name]:.4g}."
         for goal in goals
-        if not isinstance(goal.aim, str) and goal.met(np.array(predicted[goal.name])) < 0.99
+        if not isinstance(goal.aim, str) and goal.met(np.array(predicted[goal.name])) < ALMOST
     ]
 
 

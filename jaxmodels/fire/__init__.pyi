@@ -1,3 +1,3 @@
-from .fitting import fit as fit
-from .runs import composite as composite
-from .runs import predict as predict
+from .estimates import composite as composite
+from .estimates import predict as predict
+from .workflow import fit as fit

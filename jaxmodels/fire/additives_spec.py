@@ -1,12 +1,15 @@
-"""The settings of `fire additives` that a sweep lacks. Each column is found by its name unless it is given here."""
+"""The settings of `fire additives`: a sweep's, and columns that are found by their names unless given here."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import ClassVar
 
-from jaxmodels.search.spec import Counts, Names
+from pydantic import Field
+
+from jaxmodels.settings import Lines, Names
+from jaxmodels.tabular.spec import SweepSpec
 
 
-class AdditivesSpec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+class AdditivesSpec(SweepSpec):
+    FINDS_TARGETS: ClassVar[bool] = True
 
     tti: str | None = Field(None, description="The column of ignition times.")
     phrr: str | None = Field(None, description="The column of peak heat release rates.")
@@ -14,7 +17,7 @@ class AdditivesSpec(BaseModel):
     resin: str | None = Field(None, description="The column that names the polymer.")
     flux: str | None = Field(None, description="The column of applied heat fluxes.")
     loadings: Names = Field((), description="The columns of additive amounts, which are all 0 for a plain resin.")
-    plain_rows: Counts = Field((), description="The lines of the file that are plain resins, such as 2,9.")
+    plain_rows: Lines = Field((), description="The lines of the file that are plain resins, such as 2,9.")
 
     tga_before: str | None = Field(None, description="The column of the plain resin's TGA temperatures.")
     tga_after: str | None = Field(None, description="The column of TGA temperatures with the additive.")

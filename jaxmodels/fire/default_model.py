@@ -1,54 +1,92 @@
 """The scaling laws as an ordinary fitted model, with its scores on polymers left out."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from jaxmodels.fire.paper import folds_for, score_row
-from jaxmodels.fire.scaling_laws import fit_law, new_polymer_interval
+from jaxmodels.fire.folds import folds_for, scored
+from jaxmodels.fire.scaling_laws import Law, fit_law, new_polymer_interval
+from jaxmodels.fire.summary import Comparison
 from jaxmodels.fire.tests_table import ConeTests
-from jaxmodels.model.features import Derived
+from jaxmodels.model.derived import Derived, feature_name
 from jaxmodels.model.fitted import Domain, Model, Predictor, Target
 from jaxmodels.model.inputs import Number
 from jaxmodels.model.steps import evaluate
+from jaxmodels.selection.splits import Fold
 
 NAME = "physics"
 UNITS = {"tti_s": "s", "sea_m2_kg": "m²/kg"}
+HEAT_RELEASE_UNIT = "kW/m²"
 MARGIN = 0.15  # of each term's range: the laws are smooth, so a little beyond the data is not extrapolation
 
 
 class DefaultModel(NamedTuple):
     model: Model
-    scores: list[dict[str, Any]]
+    comparisons: list[Comparison]
     predictions: pd.DataFrame  # each made without its polymer
     coefficients: dict[str, dict[str, float]]
 
 
+@dataclass(frozen=True)
+class _TargetFit:
+    target: Target
+    comparisons: list[Comparison]
+    predictions: pd.DataFrame
+    coefficients: dict[str, float]
+
+
 def fit_default(tests: ConeTests, seed: int = 0) -> DefaultModel:
-    x, targets, scores, frames, coefficients = tests.terms.to_numpy(float), [], [], [], {}
-    for name in tests.targets:
-        y = tests.rows[name].to_numpy()
-        rows, predicted = np.flatnonzero(~np.isnan(y)), np.full(len(y), np.nan)
-        for way, folds in folds_for(tests, name, seed).items():  # by polymer comes last, and its predictions stay
-            for train, held in folds:
-                predicted[held] = evaluate(
-                    fit_law(name, tests.terms.iloc[train], y[train], tests.polymers[train]).chain, x[held]
-                )
-            scores.append(score_row(name, NAME, way, y[rows], predicted[rows]))
-        law = fit_law(name, tests.terms.iloc[rows], y[rows], tests.polymers[rows])
-        interval = new_polymer_interval(tests.terms.iloc[rows], predicted[rows], y[rows], tests.polymers[rows])
-        low, high = interval.around(predicted, x)
-        figures = {"measured": y, "predicted": predicted, "lo": low, "hi": high, "fitted": evaluate(law.chain, x)}
-        frames.append(tests.rows[["line", "smiles"]].assign(target=name, set="by polymer", **figures).iloc[rows])
-        predictor = Predictor("physical scaling laws", law.chain, interval)
-        targets.append(Target(name, UNITS.get(name, "kW/m²"), predictor, None, _domain(x[rows])))
-        coefficients[name] = law.coefficients
-    derived = Derived("combustion", "smiles")
-    model = Model(tuple(Number(derived.name_of(str(name))) for name in tests.terms), tuple(targets), (derived,))
-    return DefaultModel(model, scores, pd.concat(frames, ignore_index=True), coefficients)
+    fits = [_fit_target(tests, name, seed) for name in tests.targets]
+    inputs = tuple(Number(feature_name("smiles", str(term))) for term in tests.terms)
+    return DefaultModel(
+        model=Model(inputs, tuple(fit.target for fit in fits), (Derived("combustion", ("smiles",)),)),
+        comparisons=[comparison for fit in fits for comparison in fit.comparisons],
+        predictions=pd.concat([fit.predictions for fit in fits], ignore_index=True),
+        coefficients={fit.target.name: fit.coefficients for fit in fits},
+    )
+
+
+def _fit_target(tests: ConeTests, name: str, seed: int) -> _TargetFit:
+    rows = tests.rows_with(name)
+    x, y = tests.terms.to_numpy(float)[rows], tests.rows[name].to_numpy()[rows]
+    unseen = {way: _unseen(tests, name, folds)[rows] for way, folds in folds_for(tests, name, seed).items()}
+    predicted = unseen["by polymer"]
+    law = _law(tests, name, rows)
+    interval = new_polymer_interval(tests.terms.iloc[rows], predicted, y, tests.polymers[rows])
+    low, high = interval.around(predicted, x)
+    predictions = tests.rows.loc[rows, ["line", "smiles"]].assign(
+        target=name, set="by polymer", measured=y, predicted=predicted, lo=low, hi=high, fitted=evaluate(law.chain, x)
+    )
+    predictor = Predictor("physical scaling laws", law.chain, interval)
+    return _TargetFit(
+        target=Target(name, UNITS.get(name, HEAT_RELEASE_UNIT), predictor, single=None, domain=_domain(x)),
+        comparisons=[scored(name, NAME, way, y, each) for way, each in unseen.items()],
+        predictions=predictions,
+        coefficients=law.coefficients,
+    )
+
+
+def _law(tests: ConeTests, name: str, rows: np.ndarray) -> Law:
+    return fit_law(name, tests.terms.iloc[rows], tests.rows[name].to_numpy()[rows], tests.polymers[rows])
+
+
+def _unseen(tests: ConeTests, name: str, folds: tuple[Fold, ...]) -> np.ndarray:
+    """A law is one small linear solve, so its folds need no jobs."""
+    x = tests.terms.to_numpy(float)
+    predicted = np.full(len(x), np.nan)
+    for fold in folds:
+        predicted[fold.held] = evaluate(_law(tests, name, fold.train).chain, x[fold.held])
+    return predicted
 
 
 def _domain(x: np.ndarray) -> Domain:
-    low, high, margin = x.min(axis=0), x.max(axis=0), MARGIN * np.ptp(x, axis=0)
-    return Domain(low - margin, high + margin, x.mean(axis=0), np.zeros(len(low), bool), np.zeros((len(low), 0)))
+    margin = MARGIN * np.ptp(x, axis=0)
+    return Domain(
+        low=x.min(axis=0) - margin,
+        high=x.max(axis=0) + margin,
+        centre=x.mean(axis=0),
+        had_gaps=np.zeros(x.shape[1], bool),
+        whitening=np.zeros((x.shape[1], 0)),
+    )

@@ -1,90 +1,53 @@
-"""From a table of cone tests to a run folder."""
+"""From cone tests to the physical model, the paper's learners, and the scores of both."""
 
-import json
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from jaxmodels.chem.combustion import elements_of
 from jaxmodels.fire import paper
-from jaxmodels.fire.default_model import NAME, fit_default
+from jaxmodels.fire.default_model import fit_default
+from jaxmodels.fire.run import PAPER_MODELS
 from jaxmodels.fire.spec import FireSpec
-from jaxmodels.fire.tests_table import ConeTests, screen
-from jaxmodels.search.loading import load_table
-from jaxmodels.search.runs import Run
-from jaxmodels.search.spec import settle, take
-from jaxmodels.store.codec import encode, fingerprint
-from jaxmodels.store.folder import claim
-from jaxmodels.tables.writing import records, to_csv
-from jaxmodels.workers.jobs import Workers
-from jaxmodels.workers.placement import Placement
+from jaxmodels.fire.summary import FireSummary, NewPolymerScore
+from jaxmodels.fire.tests_table import ConeTests
+from jaxmodels.runs.manifest import MODEL
+from jaxmodels.runs.workflow import Results, csv_files
+from jaxmodels.store.codec import encode
 from jaxmodels.workers.runner import Runner
 
 
-def fit(
-    data: Any,
-    out: str | Path,
-    overwrite: bool = False,
-    watch: Callable[[Workers], AbstractContextManager[Runner]] | None = None,
-    **options: Any,
-) -> Run:
-    """What `fire fit` does, for a data frame or a file. Its options are keywords here."""
-    placement = settle(Placement, take(Placement, options))
-    spec = settle(FireSpec, options)
-    tests = screen(load_table(data, spec, ["smiles", "heat_flux_kW_m2"]))
-    data_hash = fingerprint(to_csv(tests.rows))
-    with placement.start() as workers, claim(Path(out), "fire", spec.model_dump(), data_hash, overwrite) as folder:
-        if folder.manifest.finished:
-            return Run(folder)
-        with watch(workers) if watch else nullcontext(Runner(workers)) as runner:
-            return Run(folder.finish(_results(tests, spec, replace(runner, folder=folder.jobs))))
-
-
-def _results(tests: ConeTests, spec: FireSpec, runner: Runner) -> dict[str, bytes | str]:
-    default, names = fit_default(tests, spec.seed), [name for name in spec.learners if name != "none"]
-    board, descriptors, notes = list(default.scores), [], list(tests.notes)
-    models = paper.PaperModels((), {})
-    if names:
-        inputs = paper.distinct_columns(paper.inputs_for(tests.rows, runner))
-        board += paper.compare(tests, inputs, names, runner, spec.seed)
-        models, descriptors = (
-            paper.fit_all(tests, inputs, names, runner, spec.seed),
-            paper.top_descriptors(tests, inputs, spec.seed),
-        )
+def fit_tests(tests: ConeTests, spec: FireSpec, runner: Runner) -> Results:
+    default = fit_default(tests, spec.seed)
+    comparisons, notes = list(default.comparisons), list(tests.notes)
+    models, descriptors = paper.PaperModels(columns=(), chains={}), []
+    if names := [name for name in spec.learners if name != "none"]:
+        learners = paper.PaperLearners(names, tests, paper.training_inputs(tests, runner), runner, spec.seed)
+        comparisons += learners.compare()
+        models = learners.fit()
+        descriptors = paper.top_descriptors(tests, learners.inputs, spec.seed)
         if spec.dft:
             energies = paper.dft_inputs(tests.rows, runner)
             if missing := tests.rows["smiles"][energies.isna().any(axis="columns")].nunique():
                 notes.append(f"DFT gave no converged result for {missing} structures; their values count as gaps.")
-            board += [
-                row | {"dft": True} for row in paper.compare(tests, inputs.join(energies), names, runner, spec.seed)
-            ]
-    frame = pd.DataFrame([{"dft": False, "status": "finished"} | row for row in board])
-    frame = frame[["target", "learner", "split", "dft", "mse", "rmse", "mae", "r2", "status"]]
-    own = records(frame[(frame["learner"] == NAME) & (frame["split"] == "by polymer")])
-    scores = {
-        row["target"]: {name: row[name] for name in ("rmse", "mae", "r2")} | {"scored_on": "polymers left out"}
-        for row in own
-    }
+            with_dft = replace(learners, inputs=learners.inputs.join(energies))
+            comparisons += [replace(each, dft=True) for each in with_dft.compare()]
+
+    by_polymer = [each for each in default.comparisons if each.split == "by polymer"]
+    summary = FireSummary(
+        rows=len(tests.rows),
+        polymers=int(tests.polymers.max() + 1),
+        scores={each.target: NewPolymerScore(rmse=each.rmse, mae=each.mae, r2=each.r2) for each in by_polymer},
+        comparison=comparisons,
+        top_descriptors=descriptors,
+        coefficients=default.coefficients,
+        elements=sorted(tests.elements),
+        notes=notes,
+    )
     terms = tests.terms.set_axis([column.name for column in default.model.inputs], axis="columns")
-    summary = {
-        "rows": len(tests.rows),
-        "polymers": int(tests.polymers.max() + 1),
-        "scores": scores,
-        "comparison": records(frame),
-        "top_descriptors": descriptors,
-        "coefficients": default.coefficients,
-        "elements": sorted(set().union(*map(elements_of, tests.rows["smiles"]))),
-        "notes": notes,
-    }
-    return {
-        "model.json": encode(default.model),
-        "paper_models.json": encode(models),
-        "summary.json": json.dumps(summary, indent=2, allow_nan=False),
-        "leaderboard.csv": to_csv(frame),
-        "predictions.csv": to_csv(default.predictions),
+    files = {
+        MODEL: encode(default.model),
+        PAPER_MODELS: encode(models),
+        **csv_files(leaderboard=pd.DataFrame(comparisons), predictions=default.predictions),
         "data.parquet": tests.rows.join(terms).to_parquet(),
     }
+    return Results(summary, files)

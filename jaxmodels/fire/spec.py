@@ -2,25 +2,23 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field
 
-from jaxmodels.search.spec import TableFile, items
+from jaxmodels.settings import Seed, Settings, TableSpec, items
 
 PaperLearner = Literal["linear", "tree", "forest", "xgboost", "deep", "deeper"]
 TARGETS = ("tti_s", "phrr_kW_m2", "hrr180_kW_m2", "hrr300_kW_m2", "sea_m2_kg")
 
 
-class FireSpec(TableFile):
+class FireSpec(TableSpec):
     learners: Annotated[tuple[PaperLearner | Literal["none"], ...], BeforeValidator(items)] = Field(
         ("linear", "tree", "forest", "xgboost", "deep", "deeper"),
         description="The paper's learners to compare with, or none. Default: linear,tree,forest,xgboost,deep,deeper.",
     )
     dft: bool = Field(False, description="Score those learners with DFT features too. Slow; needs the dft extra.")
-    seed: int = Field(0, ge=0, lt=2**31, description="Decides the shuffled folds and the random starts.")
+    seed: Seed = Field(0, description="Decides the shuffled folds and the random starts.")
 
 
-class Specimen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class Specimen(Settings):
     flux: float = Field(50, gt=0, le=500, description="The heat flux, in kW/m².")
     thickness: float = Field(6, gt=0, le=500, description="The specimen's thickness, in mm.")

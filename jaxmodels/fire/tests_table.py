@@ -5,16 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from jaxmodels.chem.combustion import cone_terms
+from jaxmodels.chem.combustion import cone_terms, elements_of
 from jaxmodels.chem.structures import OK, parse
 from jaxmodels.errors import InputError, listing
+from jaxmodels.features.molecules import smiles_in
 from jaxmodels.fire.spec import TARGETS
-from jaxmodels.search.features import smiles_in
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tables.table import Table
 
 FEWEST_POLYMERS = 3
 HIGHEST_PEAK_KW_M2 = 5_000  # above what the thinnest polyolefin gives; such peaks are faults of the oxygen analyser
+MEAN_RELEASES = ["hrr180_kW_m2", "hrr300_kW_m2"]
+ROUNDING = 1.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,13 @@ class ConeTests:
     polymers: np.ndarray  # a number for each structure
     targets: tuple[str, ...]
     notes: tuple[str, ...]
+
+    @property
+    def elements(self) -> set[str]:
+        return {element for smiles in self.rows["smiles"] for element in elements_of(smiles)}
+
+    def rows_with(self, target: str) -> np.ndarray:
+        return np.flatnonzero(self.rows[target].notna())
 
 
 def screen(table: Table) -> ConeTests:
@@ -39,7 +48,7 @@ def screen(table: Table) -> ConeTests:
     faults = {
         "marked unusable": table.numbers_if_any("usable") == 0,
         "a false spike": flags.str.contains("spike") | (rows["phrr_kW_m2"] > HIGHEST_PEAK_KW_M2),
-        "a mean heat release above the peak": rows[list(TARGETS[2:4])].max(axis="columns") > 1.01 * rows["phrr_kW_m2"],
+        "a mean heat release above the peak": rows[MEAN_RELEASES].max(axis="columns") > ROUNDING * rows["phrr_kW_m2"],
         "no structure": rows["smiles"].isna(),
     } | {status: terms["status"] == status for status in terms["status"].unique() if status != OK}
     for reason, faulty in faults.items():

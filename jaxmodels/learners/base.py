@@ -1,29 +1,64 @@
-"""What a learner is."""
+"""What a learner is, and what a family of them must say for itself."""
 
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from enum import IntEnum, StrEnum
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from jaxmodels.arrays import Array
+from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.model.steps import Chain
+from jaxmodels.nets.architecture import Architecture
+
+# The rows up to which a table is tiny or short, and beyond which it is long. Learners suit their candidates to that.
+TINY_TABLE = 60
+SHORT_TABLE = 200
+LONG_TABLE = 2_000
+MOST_CELLS = 20_000_000  # that one fit holds in memory
+
+Keep = Literal["best", "median"]  # what to make of several random starts
+
+
+class TableSize(NamedTuple):
+    rows: int
+    columns: int
 
 
 class Examples(NamedTuple):
-    """Standardised, without gaps."""
+    """Rows of coded inputs, and their target. Those that a learner gets are standardised and have no gaps."""
 
     x: np.ndarray
     y: np.ndarray
 
 
+class Ending(StrEnum):
+    """How a fit ended."""
+
+    FINISHED = "finished"
+    CONVERGED = "converged"
+    STOPPED_EARLY = "stopped early"
+    DIVERGED = "diverged"
+    FAILED = "failed"  # its job raised an error, or kept killing its worker
+
+
+class AsSingle(IntEnum):
+    """How well a learner would serve as a run's one small model. Only those of the highest grade compete."""
+
+    NEVER = 0
+    IF_NEED_BE = 1
+    GLADLY = 2
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     chain: Chain  # empty when training failed
-    status: str = "finished"
+    ending: Ending = Ending.FINISHED
+    reason: str = ""  # of a failure
     weights: float = math.nan
     effective_weights: float = math.nan
     networks: int = 0
@@ -33,30 +68,66 @@ class Fit:
 
 
 class Learner(ABC):
-    """A frozen dataclass of settings, with a `name` field."""
+    """A frozen dataclass of settings, with a `name` field that holds its family's name."""
 
     name: str
+    ACCELERATED: ClassVar[bool] = False
+    # How many of the most promising transforms a sweep tries it on. 0 is for one that is blind to them.
+    TRANSFORMS_TRIED: ClassVar[int] = 2
 
     @abstractmethod
-    def seconds(self, rows: int, columns: int) -> float:
+    def seconds(self, size: TableSize) -> float:
         """A rough guess at the time of one fit on one core."""
 
-    def most_columns(self, rows: int, columns: int) -> int:
-        """How many columns to give it; a wider table is screened."""
-        return columns
-
-    def most_rows(self, columns: int) -> int:
-        """How many rows to give it; a longer table is sampled."""
-        return 20_000_000 // columns
-
     def fit(self, examples: Examples, seed: int) -> Fit:
+        """Override this, or else `fit_each`."""
         raise NotImplementedError
 
     @classmethod
     def fit_each(cls, learners: Sequence[Self], examples: Examples, watch: Examples | None, seed: int) -> list[Fit]:
-        """Fit several at once, for learners that gain by it. `watch` holds rows to stop early on."""
+        """Fit several with the same `batch` at once. `watch` holds rows to stop early on."""
         fits = []
         for learner in learners:
             began = time.perf_counter()
             fits.append(replace(learner.fit(examples, seed), seconds=time.perf_counter() - began))
         return fits
+
+    def details(self) -> list[str]:
+        """What sets it apart from others of its family, each in a word or three."""
+        return []
+
+    def most_columns(self, size: TableSize) -> int:
+        """How many columns to give it; a wider table is screened."""
+        return size.columns
+
+    def most_rows(self, columns: int) -> int:
+        """How many rows to give it; a longer table is sampled."""
+        return MOST_CELLS // columns
+
+    def program(self, size: TableSize) -> Hashable:
+        """The same for learners that run the same code, and so do well in one job."""
+        return type(self)
+
+    def batch(self) -> Hashable:
+        """The same for learners that one call of `fit_each` can take."""
+        return type(self)
+
+    def for_refit(self, keep: Keep) -> Self:
+        """Itself as it should be fitted to all rows, once cross-validation has chosen it."""
+        return self
+
+    def as_single(self) -> AsSingle:
+        return AsSingle.NEVER
+
+    def network(self) -> Architecture | None:
+        return None
+
+
+@dataclass(frozen=True)
+class Family:
+    """One name of `--learners`."""
+
+    about: str  # for the methods paragraph: "…, using Gaussian processes"
+    alone: Callable[[LearnerOptions, TableSize], Learner]  # what `fit` trains
+    candidates: Callable[[LearnerOptions, TableSize], Sequence[Learner]]  # what a sweep tries
+    in_default_sweep: Callable[[TableSize], bool] = lambda size: True

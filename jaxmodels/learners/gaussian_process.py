@@ -1,17 +1,52 @@
 """A Gaussian process: Matérn 5/2 with a length per input, optionally on top of a quadratic trend."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.optimize import minimize
 
-from jaxmodels.learners.base import Examples, Fit, Learner
+from jaxmodels.learners.base import LONG_TABLE, Examples, Family, Fit, Learner, TableSize
+from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.model.steps import Chain, Dense, Kernel, Products, Sum, matern
 
 TUNING_ROWS = 400  # the settings are found on this many; the fit then uses all
+MOST_EVALUATIONS = 50
 MOST_POINTS = 3_000
+MOST_CELLS = 1_000_000
+# Of a wider table it gets the most useful inputs: as many as its rows can support, within these limits.
 MOST_LENGTHS = 40
+FEWEST_LENGTHS = 12
+ROWS_PER_LENGTH = 8
+JITTER = 1e-10  # of the largest variance, so that repeated rows leave the covariance positive definite
+
+
+class LogPrior(NamedTuple):
+    """A normal prior on the log of a setting, with hard limits. It is wide, and only steadies a fit to few rows."""
+
+    centre: float
+    width: float
+    limits: tuple[float, float]
+
+
+NOISE_PRIOR = LogPrior(centre=-3.0, width=3.0, limits=(-14.0, 1.0))
+SIGNAL_PRIOR = LogPrior(centre=0.0, width=2.5, limits=(-12.0, 8.0))
+TREND_PRIOR = LogPrior(centre=-1.0, width=2.5, limits=(-12.0, 8.0))
+
+
+class Hyperparameters(NamedTuple):
+    """Variances, then lengths."""
+
+    noise: float
+    signal: float
+    trends: np.ndarray
+    lengths: np.ndarray
+
+    @classmethod
+    def from_logs(cls, logs: np.ndarray, trends: int) -> "Hyperparameters":
+        values = np.exp(logs)
+        return cls(values[0], values[1], values[2 : 2 + trends], values[2 + trends :])
 
 
 @dataclass(frozen=True)
@@ -20,76 +55,110 @@ class GaussianProcess(Learner):
     one_length: bool = False  # for wide tables: every column, and the same length for all
     name: str = "gp"
 
-    def seconds(self, rows: int, columns: int) -> float:
-        return 0.01 + 1e-6 * min(rows, TUNING_ROWS) ** 2 + 3e-8 * rows**2
+    def details(self) -> list[str]:
+        return [words for words, applies in {"trend": self.trend, "one length": self.one_length}.items() if applies]
 
-    def most_columns(self, rows: int, columns: int) -> int:
-        return columns if self.one_length or columns <= MOST_LENGTHS else min(MOST_LENGTHS, max(12, rows // 8))
+    def seconds(self, size: TableSize) -> float:
+        return 0.01 + 1e-6 * min(size.rows, TUNING_ROWS) ** 2 + 3e-8 * size.rows**2
+
+    def most_columns(self, size: TableSize) -> int:
+        if self.one_length or size.columns <= MOST_LENGTHS:
+            return size.columns
+        return min(MOST_LENGTHS, max(FEWEST_LENGTHS, size.rows // ROWS_PER_LENGTH))
 
     def most_rows(self, columns: int) -> int:
-        return min(MOST_POINTS, 1_000_000 // columns)
+        return min(MOST_POINTS, MOST_CELLS // columns)
 
     def fit(self, examples: Examples, seed: int) -> Fit:
         x, y = examples
-        inputs = x.shape[1]
         tuning = np.random.default_rng(seed).permutation(len(y))[:TUNING_ROWS]
-        trends = _trends(x[tuning]) if self.trend else []
-        # Logs of: noise, signal, each trend's variance, then lengths. Wide normal priors steady them on few rows.
-        lengths = 1 if self.one_length else inputs
-        prior = np.array([-3.0, 0.0, *[-1.0] * len(trends), *[np.log(2 * np.sqrt(inputs))] * lengths])
-        width = np.array([3.0, 2.5, *[2.5] * len(trends), *[1.5] * lengths])
+        found = self._likeliest(x[tuning], y[tuning])
+        lengths = np.broadcast_to(found.lengths, x.shape[1])
+        points = x / lengths
+        covariance = _covariance(matern(points, points)[0], found, self._trends(x))
+        weights = cho_solve(cho_factor(covariance, lower=True, overwrite_a=True), y)
+        constant = Dense(np.ones((1, 1)), weights.sum()[None])
+        smooth: Chain = (Kernel(lengths, points, found.signal * weights), constant)
+        return Fit((Sum((smooth, _trend_chain(x, weights, found))),) if self.trend else smooth)
+
+    def _likeliest(self, x: np.ndarray, y: np.ndarray) -> Hyperparameters:
+        trends = self._trends(x)
+        usual_length = 2 * np.sqrt(x.shape[1])  # a little more than the distance between two rows
+        length_prior = LogPrior(centre=np.log(usual_length), width=1.5, limits=(-3.0, 8.0))
+        lengths = 1 if self.one_length else x.shape[1]
+        priors = [NOISE_PRIOR, SIGNAL_PRIOR, *[TREND_PRIOR] * len(trends), *[length_prior] * lengths]
+        centres = np.array([prior.centre for prior in priors])
+        widths = np.array([prior.width for prior in priors])
 
         def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
-            value, slope = _negative_log_likelihood(np.exp(logs), x[tuning], y[tuning], trends)
-            off = (logs - prior) / width
-            return value + off @ off / 2, slope + off / width
+            value, slope = negative_log_likelihood(Hyperparameters.from_logs(logs, len(trends)), x, y, trends)
+            surprise = (logs - centres) / widths
+            return value + surprise @ surprise / 2, slope + surprise / widths
 
-        bounds = [(-14.0, 1.0)] + [(-12.0, 8.0)] * (1 + len(trends)) + [(-3.0, 8.0)] * lengths
-        found = minimize(objective, prior, jac=True, bounds=bounds, options={"maxfun": 50, "ftol": 1e-4}).x
-        (noise, signal, *sizes), length = np.split(np.exp(found), [2 + len(trends)])
-        length = np.broadcast_to(length, inputs)
-        points = x / length
-        covariance = _covariance(matern(points, points)[0], noise, signal, sizes, _trends(x) if self.trend else [])
-        weights = cho_solve(cho_factor(covariance, lower=True, overwrite_a=True), y)
-        parts: list[Chain] = [(Kernel(length, points, signal * weights), Dense(np.ones((1, 1)), weights.sum()[None]))]
-        if self.trend:
-            left, right = np.triu_indices(inputs)
-            curvature = ((x.T * weights) @ x)[left, right] * np.where(left == right, 1, 2) * sizes[1] / inputs**2
-            slopes = np.concatenate([weights @ x * sizes[0] / inputs, curvature])
-            parts.append((Products(left, right), Dense(slopes[None], np.zeros(1))))
-        return Fit((Sum(tuple(parts)),) if self.trend else parts[0])
+        limits = [prior.limits for prior in priors]
+        found = minimize(
+            objective, centres, jac=True, bounds=limits, options={"maxfun": MOST_EVALUATIONS, "ftol": 1e-4}
+        )
+        return Hyperparameters.from_logs(found.x, len(trends))
+
+    def _trends(self, x: np.ndarray) -> list[np.ndarray]:
+        """The kernels of a linear and a quadratic trend."""
+        if not self.trend:
+            return []
+        linear = x @ x.T / x.shape[1]
+        return [linear, linear**2]
 
 
-def _trends(x: np.ndarray) -> list[np.ndarray]:
-    linear = x @ x.T / x.shape[1]
-    return [linear, linear**2]
+def negative_log_likelihood(
+    settings: Hyperparameters, x: np.ndarray, y: np.ndarray, trends: list[np.ndarray]
+) -> tuple[float, np.ndarray]:
+    """Its value, and its slope by the log of each setting."""
+    points = x / settings.lengths
+    kernel, kernel_slope = matern(points, points)
+    factor = lapack.dpotrf(_covariance(kernel, settings, trends).T, lower=True, overwrite_a=True)[0]
+    weights = cho_solve((factor, True), y, check_finite=False)
+    value = y @ weights / 2 + np.log(factor.diagonal()).sum()
+
+    half_inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    by_entry = half_inverse + half_inverse.T - np.outer(weights, weights)  # twice the slope by each covariance
+    by_entry[np.diag_indices_from(by_entry)] -= half_inverse.diagonal()
+    by_noise = settings.noise * by_entry.trace()
+    by_signal = settings.signal * np.vdot(by_entry, kernel)
+    by_trend = [variance * np.vdot(by_entry, trend) for variance, trend in zip(settings.trends, trends, strict=True)]
+    pulled = by_entry * kernel_slope
+    by_squared_distance = pulled.sum(axis=1) @ points**2 - np.sum(points * (pulled @ points), axis=0)
+    by_length = 10 / 3 * settings.signal * by_squared_distance
+    if len(settings.lengths) == 1:
+        by_length = by_length.sum(keepdims=True)
+    return value, np.concatenate([[by_noise, by_signal], by_trend, by_length]) / 2
 
 
-def _covariance(
-    kernel: np.ndarray, noise: float, signal: float, sizes: list[float], trends: list[np.ndarray]
-) -> np.ndarray:
-    covariance: np.ndarray = signal * kernel + 1  # the 1 is the variance of an unknown constant
-    for size, trend in zip(sizes, trends, strict=True):
-        covariance += size * trend
-    covariance[np.diag_indices_from(covariance)] += noise + 1e-10 * covariance.diagonal().max()
+def _covariance(kernel: np.ndarray, settings: Hyperparameters, trends: list[np.ndarray]) -> np.ndarray:
+    covariance: np.ndarray = settings.signal * kernel + 1  # the 1 is the variance of an unknown constant
+    for variance, trend in zip(settings.trends, trends, strict=True):
+        covariance += variance * trend
+    covariance[np.diag_indices_from(covariance)] += settings.noise + JITTER * covariance.diagonal().max()
     return covariance
 
 
-def _negative_log_likelihood(
-    settings: np.ndarray, x: np.ndarray, y: np.ndarray, trends: list[np.ndarray]
-) -> tuple[float, np.ndarray]:
-    """Its value, and its slope by the log of each setting."""
-    (noise, signal, *sizes), length = np.split(settings, [2 + len(trends)])
-    points = x / length
-    kernel, kernel_slope = matern(points, points)
-    factor = lapack.dpotrf(_covariance(kernel, noise, signal, sizes, trends).T, lower=True, overwrite_a=True)[0]
-    weights = cho_solve((factor, True), y, check_finite=False)
-    value = y @ weights / 2 + np.log(factor.diagonal()).sum()
-    half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-    by_entry = half + half.T - np.outer(weights, weights)  # twice the slope by each entry of the covariance
-    by_entry[np.diag_indices_from(by_entry)] -= half.diagonal()
-    by_size = [size * np.vdot(by_entry, part) for size, part in zip([signal, *sizes], [kernel, *trends], strict=True)]
-    pulled = by_entry * kernel_slope
-    by_length = 10 / 3 * signal * (pulled.sum(axis=1) @ points**2 - np.sum(points * (pulled @ points), axis=0))
-    by_length = by_length if len(length) > 1 else by_length.sum(keepdims=True)
-    return value, np.concatenate([[noise * by_entry.trace()], by_size, by_length]) / 2
+def _trend_chain(x: np.ndarray, weights: np.ndarray, settings: Hyperparameters) -> Chain:
+    """The trend kernels' part of the prediction, multiplied out as a polynomial."""
+    inputs = x.shape[1]
+    linear_variance, quadratic_variance = settings.trends
+    left, right = np.triu_indices(inputs)
+    occurrences = np.where(left == right, 1, 2)
+    slopes = weights @ x * linear_variance / inputs
+    curvatures = ((x.T * weights) @ x)[left, right] * occurrences * quadratic_variance / inputs**2
+    return Products(left, right), Dense(np.concatenate([slopes, curvatures])[None], np.zeros(1))
+
+
+def _candidates(options: LearnerOptions, size: TableSize) -> list[GaussianProcess]:
+    candidates = [GaussianProcess(trend=True)]
+    if size.rows <= LONG_TABLE:
+        candidates.append(GaussianProcess())
+    if size.columns > MOST_LENGTHS // 2:
+        candidates.append(GaussianProcess(one_length=True))
+    return candidates
+
+
+GP = Family(about="Gaussian processes", alone=lambda options, size: GaussianProcess(), candidates=_candidates)

@@ -1,68 +1,98 @@
 """What is learned from the training rows before any learner sees them: gaps, skew, scale and which columns."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from jaxmodels.model.steps import Chain, Dense, Exp, Scale
 
 SKEWED = 0.75
+ROUNDING = 1e-12  # a column that varies by less than this share is constant, and scaling would blow its noise up
+LEAST_SPREAD = 1e-150
+# A knee stands at this quantile of a column's positive values: higher if there are zeros, which must stay close by.
+KNEE_QUANTILE = 0.01
+KNEE_QUANTILE_WITH_ZEROS = 0.1
+
 SCREENING_ROWS = 3_000
+SCREENING_CLIP = 4  # standard deviations, so that no one row chooses a column
+SQUARES_HANDICAP = 0.8
+SCREENING_STEP = 0.7  # a partial step, so that a good column's allies stay in play
+
+
+@dataclass(frozen=True)
+class TargetScale:
+    """From a target to what learners see."""
+
+    logged: bool
+    centre: float
+    spread: float
+    ceiling: float  # of a logged prediction, which would otherwise overflow far from the data
+
+    @classmethod
+    def fit(cls, y: np.ndarray, logged: bool) -> "TargetScale":
+        y = np.log(y) if logged else y
+        ceiling = float(y.max() + max(np.ptp(y) / 4, 1))
+        return cls(logged, y.mean(), y.std() or abs(y.mean()) or 1.0, ceiling)
+
+    def __call__(self, y: np.ndarray) -> np.ndarray:
+        return np.asarray(((np.log(y) if self.logged else y) - self.centre) / self.spread)
+
+    def undoing(self) -> Chain:
+        unscale = Dense(np.array([[self.spread]]), np.array([self.centre]))
+        return (unscale, Exp(self.ceiling)) if self.logged else (unscale,)
 
 
 def fit_scale(x: np.ndarray, compress: bool) -> Scale:
     """Standardise the columns that vary, first compressing those with a long upper tail if asked."""
-    gaps = np.isnan(x)
     low, high = np.fmin.reduce(x), np.fmax.reduce(x)
-    columns = np.flatnonzero(high - low > 1e-12 * np.abs(high))  # any less is rounding, which scaling would blow up
-    if not len(columns):
-        return Scale(np.zeros(1, int), np.zeros(1), np.zeros(1), np.zeros(1), np.full(1, np.inf))
-    x, gaps = x[:, columns], gaps[:, columns]
+    columns = np.flatnonzero(high - low > ROUNDING * np.abs(high))
+    if not len(columns):  # one column that is always 0
+        zero = np.zeros(1)
+        return Scale(np.zeros(1, int), fill=zero, knee=zero, centre=zero, spread=np.full(1, np.inf))
+    x = x[:, columns]
+    gaps = np.isnan(x)
     fill = np.where(gaps, 0, x).sum(axis=0) / (~gaps).sum(axis=0)
-    knee = knees(np.where(gaps, fill, x)) if compress else np.zeros(len(columns))
-    unscaled = Scale(np.arange(len(columns)), fill, knee, np.zeros_like(fill), np.ones_like(fill))(x)
-    return Scale(columns, fill, knee, unscaled.mean(axis=0), np.maximum(unscaled.std(axis=0), 1e-150))
-
-
-def knees(x: np.ndarray) -> np.ndarray:
-    """For each non-negative column with a long upper tail, a value near the bottom of its range; else 0."""
-    knee = np.zeros(x.shape[1])
-    for column in np.flatnonzero((x.min(axis=0) >= 0) & (skewness(x) > SKEWED)):
-        positive = x[x[:, column] > 0, column]
-        if positive.min() < positive.max():
-            knee[column] = np.quantile(positive, 0.1 if len(positive) < len(x) else 0.01)
-    return knee
+    knee = _knees(np.where(gaps, fill, x)) if compress else np.zeros(len(columns))
+    unscaled = Scale(np.arange(len(columns)), fill, knee, centre=np.zeros_like(fill), spread=np.ones_like(fill))(x)
+    return Scale(columns, fill, knee, centre=unscaled.mean(axis=0), spread=unscaled.std(axis=0).clip(LEAST_SPREAD))
 
 
 def skewness(x: np.ndarray) -> np.ndarray:
-    z = (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-150)
+    z = (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), LEAST_SPREAD)
     return np.asarray((z * z * z).mean(axis=0))
 
 
-def screen(scale: Scale, z: np.ndarray, y: np.ndarray, keep: int) -> Scale:
+def screen(scale: Scale, x: np.ndarray, y: np.ndarray, keep: int) -> Scale:
     """Keep the columns that explain most, taken one at a time so that near copies do not crowd out the rest."""
-    if z.shape[1] <= keep:
+    count = len(scale.columns)
+    if count <= keep:
         return scale
-    step = -(-len(y) // SCREENING_ROWS)
-    z, left = np.clip(z[::step], -4, 4), y[::step] - y[::step].mean()
+    sampled = slice(None, None, math.ceil(len(y) / SCREENING_ROWS))
+    z = np.clip(scale(x)[sampled], -SCREENING_CLIP, SCREENING_CLIP)
+    unexplained = y[sampled] - y[sampled].mean()
     terms = np.hstack([z, z**2])  # squares find effects that peak in the middle of a range
     terms -= terms.mean(axis=0)
     terms /= np.maximum(np.linalg.norm(terms, axis=0), 1e-9)
-    handicap = np.repeat([1.0, 0.8], z.shape[1])
+    handicap = np.repeat([1.0, SQUARES_HANDICAP], count)
     chosen = []
     for _ in range(keep):
-        match = left @ terms
-        best = int(np.argmax(np.abs(match) * handicap + handicap * 1e-12))
-        chosen.append(best % z.shape[1])
-        handicap[[chosen[-1], chosen[-1] + z.shape[1]]] = 0
-        left = left - 0.7 * match[best] * terms[:, best]  # a partial step, so that a good column's allies stay in play
+        match = unexplained @ terms
+        best = int(np.argmax(np.abs(match) * handicap + handicap * 1e-12))  # with no match left, any unchosen one
+        column = best % count
+        chosen.append(column)
+        handicap[[column, column + count]] = 0
+        unexplained = unexplained - SCREENING_STEP * match[best] * terms[:, best]
     kept = np.sort(chosen)
-    return replace(scale, **{name: value[kept] for name, value in vars(scale).items() if name != "op"})
+    return Scale(scale.columns[kept], scale.fill[kept], scale.knee[kept], scale.centre[kept], scale.spread[kept])
 
 
-def standardise_target(y: np.ndarray, logged: bool, other: np.ndarray | None = None) -> tuple[np.ndarray, Chain]:
-    """The target as learners see it (or `other` values, on its scale), and the steps that undo that."""
-    y, other = (np.log(values) if logged else values for values in (y, y if other is None else other))
-    centre, spread = y.mean(), y.std() or abs(y.mean()) or 1.0
-    back: Chain = (Dense(np.array([[spread]]), np.array([centre])),)
-    return (other - centre) / spread, (*back, Exp(float(y.max() + max(np.ptp(y) / 4, 1)))) if logged else back
+def _knees(x: np.ndarray) -> np.ndarray:
+    """For each non-negative column with a long upper tail, a value near the bottom of its range; else 0."""
+    knees = np.zeros(x.shape[1])
+    for column in np.flatnonzero((x.min(axis=0) >= 0) & (skewness(x) > SKEWED)):
+        positive = x[x[:, column] > 0, column]
+        if positive.min() < positive.max():
+            has_zeros = len(positive) < len(x)
+            knees[column] = np.quantile(positive, KNEE_QUANTILE_WITH_ZEROS if has_zeros else KNEE_QUANTILE)
+    return knees

@@ -2,25 +2,25 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxmodels.arrays import Array
-from jaxmodels.learners.base import Examples, Fit, Learner
-from jaxmodels.learners.networks import Net
-from jaxmodels.learners.scaling import fit_scale, screen, standardise_target
+from jaxmodels.learners.base import Examples, Fit, TableSize
+from jaxmodels.learners.candidate import Candidate
+from jaxmodels.learners.scaling import TargetScale, fit_scale, screen
 from jaxmodels.model.steps import evaluate
-from jaxmodels.nets.wiring import shared_frame
 from jaxmodels.synth.spec import Method
 
 MOST_SCORED_ROWS = 5_000  # for the training error
-SYNTHETIC_PER_REAL_ROW, MOST_SYNTHETIC_ROWS, MOST_SYNTHESISED_COLUMNS = 4, 10_000, 24
-SYNTHESIS_SECONDS = {"bootstrap": 0.0, "copula": 0.2}  # networks take about 4
-
-Rows = tuple[np.ndarray, np.ndarray]  # coded inputs, and a target
+SYNTHETIC_PER_REAL_ROW = 4
+MOST_SYNTHETIC_ROWS = 10_000
+MOST_SYNTHESISED_COLUMNS = 24
+SYNTHESIS_SECONDS = {"bootstrap": 0.0, "copula": 0.2}
+NETWORK_SYNTHESIS_SECONDS = 4.0
 
 
 class Sample(NamedTuple):
@@ -28,42 +28,20 @@ class Sample(NamedTuple):
 
     x: np.ndarray
     targets: dict[str, np.ndarray]
-
-
-@dataclass(frozen=True)
-class Candidate:
-    learner: Learner
-    compress: bool = False  # take logs, in effect, of skewed inputs
-    log_target: bool = False
-    augment: Method | None = None  # also train on synthetic rows, made from the training rows
-
-    def shape(self, rows: int, columns: int) -> tuple[int, int]:
-        """The rows and columns that its learner gets from a table of this size."""
-        rows = min(rows, self.learner.most_rows(columns))
-        return rows, self.learner.most_columns(rows, columns)
-
-    def program(self, rows: int, columns: int) -> Hashable:
-        """Candidates with the same value run the same code: for networks, one compiled program."""
-        if not isinstance(net := self.learner, Net):
-            return type(net)
-        rows, inputs = self.shape(rows, columns)
-        return shared_frame(net.architecture, inputs, 1, rows, net.training.trainer == "lm")
-
-    def batch(self, rows: int, columns: int) -> Hashable:
-        """Candidates with the same value can be fitted in one call."""
-        together = self.learner.training if isinstance(self.learner, Net) else type(self.learner)
-        return together, self.compress, self.log_target, self.augment, self.shape(rows, columns)
+    widths: tuple[int, ...] = ()  # the coded columns of each input, for synthetic rows; default: one each
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class FoldResult:
+    """What one candidate did in one trial."""
+
     fit: Fit  # its chain runs from coded inputs to the target's units
     predicted: Array  # for the trial's held-out rows; NaN if the fit failed
     train_rows: int = 0
     train_mse: float = math.nan
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Trial:
     candidates: tuple[Candidate, ...]
     target: str
@@ -73,25 +51,30 @@ class Trial:
     seed: int
     watch_held: bool = False  # stop early and choose among starts on the held rows, which then cannot give a score
     keep_models: bool = False
-    widths: tuple[int, ...] = ()  # the coded columns of each input, for synthetic rows; default: one each
 
     @property
-    def result_type(self) -> type[list[Result]]:
-        return list[Result]
+    def result_type(self) -> type[list[FoldResult]]:
+        return list[FoldResult]
 
     @property
     def accelerated(self) -> bool:
-        return isinstance(self.candidates[0].learner, Net)
+        return self.candidates[0].learner.ACCELERATED
 
     @property
     def program(self) -> Hashable:
-        return self.candidates[0].program(len(self.train), self.columns)
+        return self.candidates[0].program(self._size)
 
     @property
     def seconds(self) -> float:
-        rows = {c: len(self.train) + bool(c.augment) * self._synthetic_rows for c in self.candidates}
-        synthesis = sum(SYNTHESIS_SECONDS.get(method, 4.0) for method in self._methods)
-        return synthesis + sum(c.learner.seconds(*c.shape(rows[c], self.columns)) for c in self.candidates)
+        augmented = TableSize(len(self.train) + self._synthetic_rows, self.columns)
+        synthesis = sum(SYNTHESIS_SECONDS.get(method, NETWORK_SYNTHESIS_SECONDS) for method in self._methods)
+        return synthesis + sum(
+            each.learner.seconds(each.share_of(augmented if each.augment else self._size)) for each in self.candidates
+        )
+
+    @property
+    def _size(self) -> TableSize:
+        return TableSize(len(self.train), self.columns)
 
     @property
     def _methods(self) -> set[Method]:
@@ -101,49 +84,57 @@ class Trial:
     def _synthetic_rows(self) -> int:
         return min(SYNTHETIC_PER_REAL_ROW * len(self.train), MOST_SYNTHETIC_ROWS)
 
-    def run(self, data: Sample) -> list[Result]:
+    def run(self, data: Sample) -> list[FoldResult]:
         batches = defaultdict(list)
         for candidate in self.candidates:
-            batches[candidate.batch(len(self.train), self.columns)].append(candidate)
-        made = {method: self._synthesise(method, data) for method in self._methods}
-        results = {c: r for batch in batches.values() for c, r in zip(batch, self._fit(batch, data, made), strict=True)}
+            batches[candidate.batch(self._size)].append(candidate)
+        synthetic = {method: self._synthesise(method, data) for method in self._methods}
+        results: dict[Candidate, FoldResult] = {}
+        for batch in batches.values():
+            results.update(zip(batch, self._fit(batch, data, synthetic), strict=True))
         return [results[candidate] for candidate in self.candidates]
 
-    def _synthesise(self, method: Method, data: Sample) -> Rows:
+    def _examples(self, data: Sample, rows: np.ndarray) -> Examples:
+        return Examples(data.x[rows], data.targets[self.target][rows])
+
+    def _synthesise(self, method: Method, data: Sample) -> Examples:
         from jaxmodels.synth.augment import augment  # slow to import, and seldom needed
 
-        x, y = data.x[self.train], data.targets[self.target][self.train]
-        scale = fit_scale(x, compress=False)
-        modelled = screen(scale, scale(x), standardise_target(y, False)[0], MOST_SYNTHESISED_COLUMNS).columns
-        return augment(x, y, self.widths or (1,) * self.columns, modelled, method, self._synthetic_rows, self.seed)
+        x, y = self._examples(data, self.train)
+        scaled_y = TargetScale.fit(y, logged=False)(y)
+        modelled = screen(fit_scale(x, compress=False), x, scaled_y, MOST_SYNTHESISED_COLUMNS).columns
+        widths = data.widths or (1,) * self.columns
+        return Examples(*augment(x, y, widths, modelled, method, self._synthetic_rows, self.seed))
 
-    def _fit(self, batch: list[Candidate], data: Sample, made: dict[Method, Rows]) -> list[Result]:
-        first = batch[0]
-        rows, columns = first.shape(len(self.train), self.columns)
-        train = self.train
-        if rows < len(train):
-            train = np.random.default_rng(self.seed).choice(train, rows, replace=False)
-        x, y, held_x = data.x[train], data.targets[self.target][train], data.x[self.held]
-        scaled_y, back = standardise_target(y, first.log_target)
-        scale = fit_scale(x, first.compress)
-        scale = screen(scale, scale(x), scaled_y, columns)
-        examples, watch = Examples(scale(x), scaled_y), None
+    def _fit(self, batch: Sequence[Candidate], data: Sample, synthetic: Mapping[Method, Examples]) -> list[FoldResult]:
+        first = batch[0]  # they differ only in their learners' settings
+        size = first.share_of(self._size)
+        rows = self.train
+        if size.rows < len(rows):
+            rows = np.random.default_rng(self.seed).choice(rows, size.rows, replace=False)
+        real, held = self._examples(data, rows), self._examples(data, self.held)
+
+        target_scale = TargetScale.fit(real.y, first.transform.log_target)
+        scale = screen(fit_scale(real.x, first.transform.log_inputs), real.x, target_scale(real.y), size.columns)
+        x, y = real
         if first.augment:  # real rows come first where a learner takes only so many
-            room = first.learner.most_rows(self.columns) - rows
-            made_x, made_y = (values[:room] for values in made[first.augment])
-            made_y = standardise_target(y, first.log_target, made_y)[0]
-            examples = Examples(np.vstack([examples.x, scale(made_x)]), np.concatenate([scaled_y, made_y]))
-        if self.watch_held:
-            held_y = data.targets[self.target][self.held]
-            watch = Examples(scale(held_x), standardise_target(y, first.log_target, held_y)[0])
+            room = first.learner.most_rows(self.columns) - size.rows
+            made = synthetic[first.augment]
+            x, y = np.vstack([x, made.x[:room]]), np.concatenate([y, made.y[:room]])
+        watch = Examples(scale(held.x), target_scale(held.y)) if self.watch_held else None
+
         learners = [candidate.learner for candidate in batch]
-        results = []
-        for fit in type(first.learner).fit_each(learners, examples, watch, self.seed):
-            if not fit.chain:
-                results.append(Result(replace(fit, curve=None), np.full(len(self.held), np.nan)))
-                continue
-            chain = (scale, *fit.chain, *back)
-            train_mse = np.mean((evaluate(chain, x[:MOST_SCORED_ROWS]) - y[:MOST_SCORED_ROWS]) ** 2)
-            kept = replace(fit, chain=chain) if self.keep_models else replace(fit, chain=(), curve=None)
-            results.append(Result(kept, evaluate(chain, held_x), rows, float(train_mse)))
-        return results
+        fits = type(first.learner).fit_each(learners, Examples(scale(x), target_scale(y)), watch, self.seed)
+        whole = [replace(fit, chain=(scale, *fit.chain, *target_scale.undoing())) if fit.chain else fit for fit in fits]
+        return [self._result(fit, real, held) for fit in whole]
+
+    def _result(self, fit: Fit, trained: Examples, held: Examples) -> FoldResult:
+        if not fit.chain:
+            return FoldResult(replace(fit, curve=None), np.full(len(self.held), np.nan))
+        train_errors = evaluate(fit.chain, trained.x[:MOST_SCORED_ROWS]) - trained.y[:MOST_SCORED_ROWS]
+        return FoldResult(
+            fit=fit if self.keep_models else replace(fit, chain=(), curve=None),
+            predicted=evaluate(fit.chain, held.x),
+            train_rows=len(trained.y),
+            train_mse=float(np.mean(train_errors**2)),
+        )

@@ -6,11 +6,11 @@ import numpy as np
 
 from jaxmodels.arrays import Array
 from jaxmodels.errors import InputError
-from jaxmodels.model.features import Derived
+from jaxmodels.model.derived import Derived
 from jaxmodels.model.inputs import Input
-from jaxmodels.model.steps import Chain, evaluate
+from jaxmodels.model.steps import Chain, check_chain, evaluate
 
-MANY_ROWS = 20_000
+MANY_ROWS = 20_000  # enough to repay starting a thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +61,12 @@ class Domain:
     whitening: Array  # (terms, axes); a row is inside while |(x - centre) · whitening| <= 1
     strays_allowed: int = 0  # among hundreds of columns, a few are always a little out of range
 
+    def check(self, terms: int) -> None:
+        by_term = (self.low, self.high, self.centre, self.had_gaps)
+        shapes_fit = all(each.shape == (terms,) for each in by_term) and self.whitening.shape[:-1] == (terms,)
+        if not shapes_fit or self.had_gaps.dtype != bool:
+            raise ValueError("the domain does not fit the inputs")
+
     def excludes(self, x: np.ndarray) -> np.ndarray:
         gaps = np.isnan(x)
         margin = 1e-9 * (self.high - self.low)
@@ -90,3 +96,17 @@ class Model:
     inputs: tuple[Input, ...]
     targets: tuple[Target, ...]
     derived: tuple[Derived, ...] = ()  # how some of the inputs are made
+
+    def check(self) -> None:
+        """Raise ValueError unless the parts fit each other, as they may not in a file that has been edited."""
+        terms = sum(len(column.terms) for column in self.inputs)
+        if not self.targets or not all(column.terms for column in self.inputs):
+            raise ValueError("a model needs inputs and targets")
+        if any(len(each.columns) != (1 if each.is_molecular else 2) for each in self.derived):
+            raise ValueError("a derived input has the wrong number of columns")
+        for target in self.targets:
+            target.domain.check(terms)
+            for predictor in filter(None, (target.best, target.single)):
+                check_chain(predictor.chain, terms)
+                if predictor.interval.ratio:
+                    check_chain(predictor.interval.ratio, terms)

@@ -1,1 +1,1 @@
-"""Plots and the HTML page."""
+"""The parts of a page: figures, tables and profilers. It knows no workflow."""

@@ -3,66 +3,103 @@
 import base64
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from pydantic_core import to_json
 
 from jaxmodels.model.fitted import Predictor, Target
 from jaxmodels.model.inputs import Category, Input
-from jaxmodels.model.steps import Blend, Chain, Median, Sum, Trees
+from jaxmodels.model.steps import Blend, Chain, Median, Step, Sum, Trees
 
 MOST_CONTROLS = 12
 MOST_LEVELS = 40
+ALIGNMENT = 8  # bytes, as a Float64Array needs
+COMPRESSION = 3  # higher levels cost more time than they save space
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slider:
+    name: str
+    term: int  # its column of the coded inputs
+    unit: str
+    low: float
+    high: float
+    value: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Menu:
+    name: str
+    term: int  # the first of its columns
+    levels: tuple[str, ...]
+    coded: list[int]  # the level that each column stands for
+    value: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profiler:
+    target: str
+    unit: str
+    inputs: list[Slider | Menu]
+    usual: list[float | None]  # for each coded column; None counts as the average
+    predictor: str  # JSON, whose arrays are places in `arrays`
+    arrays: str  # compressed, in base64
 
 
 def profiler_for(
     target: Target, predictor: Predictor, inputs: Sequence[Input], x: np.ndarray, ranked: Sequence[str]
-) -> dict[str, Any]:
+) -> Profiler:
     """Controls for the first inputs of `ranked`. The others stay at their medians, or count as the average."""
-    controls, usual, term = {}, np.full(x.shape[1], np.nan), 0
+    controls: dict[str, Slider | Menu] = {}
+    usual: list[float | None] = [None] * x.shape[1]
+    term = 0
     for column in inputs:
         values = x[:, term : term + len(column.terms)]
+        low, high = float(target.domain.low[term]), float(target.domain.high[term])
         if isinstance(column, Category):
-            coded = [column.levels.index(level) for level in column.coded_levels]
             if len(column.levels) <= MOST_LEVELS:
-                commonest = coded[int(np.nansum(values, axis=0).argmax())]
-                controls[column.name] = {"term": term, "levels": column.levels, "coded": coded, "value": commonest}
-        elif (low := target.domain.low[term]) < (high := target.domain.high[term]):
-            usual[term] = np.clip(np.nanmedian(values), low, high)
-            controls[column.name] = {"term": term, "unit": column.unit, "low": low, "high": high, "value": usual[term]}
+                controls[column.name] = _menu(column, term, values)
+        elif low < high:
+            usual[term] = median = float(np.clip(np.nanmedian(values), low, high))
+            controls[column.name] = Slider(
+                name=column.name, term=term, unit=column.unit, low=low, high=high, value=median
+            )
         term += len(column.terms)
-    shown = [name for name in ranked if name in controls][:MOST_CONTROLS]
-    return {
-        "target": target.name,
-        "unit": target.unit,
-        "inputs": [{"name": name} | controls[name] for name in shown],
-        "usual": [None if pd.isna(value) else value for value in usual.tolist()],
-    } | _packed(predictor)
 
+    packed = bytearray()
 
-def _packed(predictor: Predictor) -> dict[str, str]:
-    buffer = bytearray()
-
-    def place(array: np.ndarray) -> dict[str, Any]:
+    def place(array: np.ndarray) -> dict[str, str | int]:
         array = array.astype(np.int32) if array.dtype.kind == "i" else array
-        spot = {"dtype": array.dtype.name, "offset": len(buffer), "length": array.size}
-        buffer.extend(array.tobytes() + bytes(-array.nbytes % 8))
-        return spot
+        offset = len(packed)
+        packed.extend(array.tobytes() + bytes(-array.nbytes % ALIGNMENT))
+        return {"dtype": array.dtype.name, "offset": offset, "length": array.size}
 
-    text = to_json(replace(predictor, chain=_compact(predictor.chain)), fallback=place).decode()
-    return {"predictor": text, "arrays": base64.b64encode(zlib.compress(buffer, 3)).decode()}
+    return Profiler(
+        target=target.name,
+        unit=target.unit,
+        inputs=[controls[name] for name in ranked if name in controls][:MOST_CONTROLS],
+        usual=usual,
+        predictor=to_json(replace(predictor, chain=_compact(predictor.chain)), fallback=place).decode(),
+        arrays=base64.b64encode(zlib.compress(packed, COMPRESSION)).decode(),
+    )
+
+
+def _menu(column: Category, term: int, values: np.ndarray) -> Menu:
+    coded = [column.levels.index(level) for level in column.coded_levels]
+    commonest = coded[int(np.nansum(values, axis=0).argmax())]
+    return Menu(name=column.name, term=term, levels=column.levels, coded=coded, value=commonest)
 
 
 def _compact(chain: Chain) -> Chain:
-    def shrunk(step: Any) -> Any:
-        if isinstance(step, Trees):
-            own = np.arange(len(step.left))
-            return replace(step, left=step.left - own, right=step.right - own, value=step.value.astype(np.float32))
-        if isinstance(step, Sum | Blend | Median):
-            return replace(step, members=tuple(map(_compact, step.members)))
-        return step
+    return tuple(map(_compact_step, chain))
 
-    return tuple(map(shrunk, chain))
+
+def _compact_step(step: Step) -> Step:
+    """A tree's children become offsets from their parent, which compress better."""
+    if isinstance(step, Trees):
+        own = np.arange(len(step.left))
+        return replace(step, left=step.left - own, right=step.right - own, value=step.value.astype(np.float32))
+    if isinstance(step, Sum | Blend | Median):
+        return replace(step, members=tuple(map(_compact, step.members)))
+    return step

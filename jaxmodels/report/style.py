@@ -1,11 +1,10 @@
-"""The look that all figures share, and saving them."""
+"""The look that all figures share."""
 
 import io
 import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -15,8 +14,6 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
-
-from jaxmodels.store.files import write_atomically
 
 # Safe for colour-blind readers.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
@@ -81,8 +78,3 @@ def render(figure: Figure, kind: str) -> bytes:
     figure.savefig(buffer, format=kind, dpi=200, metadata={"Date": None} if kind == "svg" else None)
     figure.set_layout_engine("none")  # laying out is half the time, and once is enough
     return buffer.getvalue()
-
-
-def save(figure: Figure, path: Path) -> None:
-    kind = path.suffix.lower().removeprefix(".")
-    write_atomically(path, render(figure, kind))

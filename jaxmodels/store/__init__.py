@@ -1,1 +1,1 @@
-"""Run folders: atomic, locked, versioned, and free of anything that executes when opened."""
+"""Files written whole, records as JSON, and the cache. Nothing stored here executes when it is opened."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import chardet
 
 from jaxmodels.errors import InputError
+from jaxmodels.store.reads import note_read
 
 # Each further candidate is a new way to misread a lone ° or µ. GBK, Korean and Central European all do.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp1251", "cp1253", "cp932")
@@ -31,6 +32,7 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path} does not exist. Check the name and the folder.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}. Check its permissions.") from None
+    note_read(path)
     if not data:
         raise InputError(f"{path.name} is empty. Save or copy it again.")
     return data

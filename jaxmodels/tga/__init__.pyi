@@ -1,7 +1,7 @@
 from .analysis import analyse as analyse
-from .fitting import fit as fit
 from .kinetics import activation_energies as activation_energies
 from .readers import read_curve as read_curve
 from .runs import TgaRun as TgaRun
 from .series import load_series as load_series
 from .settings import Reading as Reading
+from .workflow import fit as fit

@@ -1,90 +1,130 @@
-"""Questions to a finished TGA run."""
+"""A finished TGA run, and questions to it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from jaxmodels.errors import InputError
-from jaxmodels.search.runs import Results
-from jaxmodels.search.spec import settle
+from jaxmodels.runs.manifest import MODEL, SUMMARY
+from jaxmodels.runs.run import Block, OpenedRun
+from jaxmodels.settings import settle
+from jaxmodels.tga.lifetime import lifetimes
 from jaxmodels.tga.model import TgaModel
 from jaxmodels.tga.programme import read_programme
 from jaxmodels.tga.series import parse_fractions
 from jaxmodels.tga.spec import Query
+from jaxmodels.tga.summary import KineticSummary, PaperSummary, range_in_words
 
-LONGEST_HOLD_S = 1e4 * 365.25 * 86400
+if TYPE_CHECKING:
+    from jaxmodels.report.page import Page
+
+COLDEST_C = -200
+HOTTEST_C = 3000
 
 
-class TgaRun(Results):
-    KINDS = ("tga",)
+class TgaRun(OpenedRun):
+    WHAT = "a TGA run"
+
+    @cached_property
+    def typed_summary(self) -> KineticSummary | PaperSummary:
+        if self.folder.manifest.spec["model"] == "paper":
+            return self.folder.read(SUMMARY, PaperSummary)
+        return self.folder.read(SUMMARY, KineticSummary)
 
     @cached_property
     def model(self) -> TgaModel:
-        return self.folder.read("model.json", TgaModel)
+        model = self.folder.read(MODEL, TgaModel)
+        with self.folder.reading(MODEL):
+            model.check()
+        return model
 
-    def predict(self, **options: Any) -> pd.DataFrame:
+    @property
+    def advice(self) -> str:
+        return "Use `jaxmodels tga predict`, or give its steps.csv to a simulation code."
+
+    def predict(self, **options: object) -> pd.DataFrame:
         """What `tga predict` prints. Its options are keywords here; `fractions` may be a dict."""
         model, query = self.model, _query(options)
         fractions = parse_fractions(query.fractions, model.components)
-        if (query.rate is None) == (query.program is None):
-            raise InputError("Give either --rate or --program.")
-        if query.basis == "as-read" != model.basis and query.from_C is not None and query.from_C < model.from_C:
+        starts_wet = query.basis == "as-read" and query.from_C is not None and query.from_C < model.from_C
+        if starts_wet and model.basis == "dry":
             raise InputError(
                 f"This run knows nothing of the moisture below {model.from_C:.0f} °C. Fit --basis as-read."
             )
-        if query.program:
-            if model.network:
-                raise InputError("The paper's network takes only a constant --rate. Fit without --model paper.")
-            curve = model.predict(*read_programme(Path(query.program)), fractions, query.basis)
-            return curve[curve["temperature_C"].between(*_ends(query, -np.inf, np.inf))].reset_index(drop=True)
-        from_C, to_C = _ends(query, model.from_C, model.to_C)
+        if query.rate is not None and query.program is None:
+            return self._on_ramp(query.rate, fractions, query)
+        if query.program is not None and query.rate is None:
+            return self._on_programme(Path(query.program), fractions, query)
+        raise InputError("Give either --rate or --program.")
+
+    def lifetime(self, at_C: Sequence[float], loss_pct: Sequence[float] = (5,), **options: object) -> pd.DataFrame:
+        """The seconds to each loss at each fixed temperature, with the band's range. NaN is never, or 10,000 years."""
+        if self.model.network:
+            raise InputError("The paper's network takes only a constant rate. Fit without --model paper.")
+        if min(at_C) <= COLDEST_C or max(at_C) > HOTTEST_C or not 0 < min(loss_pct) <= max(loss_pct) < 100:
+            raise InputError(f"--at-C must be from {COLDEST_C} to {HOTTEST_C}, and --loss-pct between 0 and 100.")
+        return lifetimes(self.model, parse_fractions(_query(options).fractions, self.model.components), at_C, loss_pct)
+
+    def printed_notes(self) -> list[str]:
+        summary = self.typed_summary
+        return [range_in_words(summary.from_C, summary.to_C, summary.basis), *summary.notes]
+
+    def printed(self) -> Iterator[Block]:
+        summary = self.typed_summary
+        if isinstance(summary, PaperSummary):
+            yield pd.DataFrame([asdict(summary)]).loc[:, "network":"raw_points_rmse_pct"]
+        else:
+            if summary.left_out:
+                yield (
+                    f"A heating rate left out is predicted to {summary.rmse_pct:.2f} mass % (RMSE); "
+                    f"the classical method gets {summary.baseline_rmse_pct:.2f}."
+                )
+            for title, table in titled_tables(summary).items():
+                yield f"\n{title}:"
+                yield table
+
+    def page(self) -> "Page":
+        from jaxmodels.tga.page import tga_page
+
+        return tga_page(self)
+
+    def parse(self) -> object:
+        return self.typed_summary, self.model
+
+    def _on_ramp(self, rate_K_min: float, fractions: np.ndarray, query: Query) -> pd.DataFrame:
+        model = self.model
+        from_C, to_C = query.range_or(model.from_C, model.to_C)
         if from_C >= to_C:
             raise InputError(f"The ramp would run from {from_C:g} down to {to_C:g} °C. Change --from-C or --to-C.")
         # It is heated from where the fit began, so that a late start does not give back mass.
-        celsius = np.unique([*np.arange(np.ceil(min(from_C, model.from_C)), to_C), from_C, to_C])
-        curve = model.predict((celsius - celsius[0]) * 60 / query.rate, celsius, fractions, query.basis)
+        whole_degrees = np.arange(np.ceil(min(from_C, model.from_C)), to_C)
+        celsius = np.unique([*whole_degrees, from_C, to_C])
+        curve = model.predict((celsius - celsius[0]) * 60 / rate_K_min, celsius, fractions, query.basis)
         return curve[celsius >= from_C].reset_index(drop=True)
 
-    def lifetime(self, at_C: Sequence[float], loss_pct: Sequence[float] = (5,), **options: Any) -> pd.DataFrame:
-        """The seconds to each loss at each fixed temperature, with the band's range. NaN is never, or 10,000 years."""
-        model = self.model
-        if model.network:
-            raise InputError("The paper's network takes only a constant rate. Fit without --model paper.")
-        if min(at_C) <= -200 or max(at_C) > 3000 or not 0 < min(loss_pct) <= max(loss_pct) < 100:
-            raise InputError("--at-C must be from -200 to 3000, and --loss-pct between 0 and 100.")
-        fractions, rows = parse_fractions(_query(options).fractions, model.components), []
-        time_s = np.append(0, np.geomspace(1e-6, LONGEST_HOLD_S, 2500))
-        for celsius in at_C:
-            shifts = {"time_s": 0, "time_lo_s": model.band.kelvin, "time_hi_s": -model.band.kelvin}
-            masses = {n: model.mass_pct(time_s, time_s * 0 + celsius + by, fractions) for n, by in shifts.items()}
-            for loss in loss_pct:
-                offsets = {
-                    "time_s": 0,
-                    "time_lo_s": -model.band.mass_width(loss),
-                    "time_hi_s": model.band.mass_width(loss),
-                }
-                times = {n: np.interp(loss + offsets[n], m[0] - m, time_s, right=np.nan) for n, m in masses.items()}
-                rows.append({"temperature_C": celsius, "loss_pct": loss} | times)
-                rows[-1]["extrapolating"] = not self._was_seen(celsius, loss, fractions)
-        return pd.DataFrame(rows)
-
-    def _was_seen(self, celsius: float, loss_pct: float, fractions: np.ndarray) -> bool:
-        """Whether that loss falls at that temperature for some rate in the measured range."""
-        grid = np.linspace(self.model.from_C, self.model.to_C, 300)
-        masses = [self.model.mass_pct(grid * 60 / rate, grid, fractions) for rate in self.model.rates_K_min]
-        slow, fast = (np.interp(loss_pct, mass[0] - mass, grid, right=np.nan) for mass in masses)
-        return bool(slow - 10 <= celsius <= fast + 10)
+    def _on_programme(self, file: Path, fractions: np.ndarray, query: Query) -> pd.DataFrame:
+        if self.model.network:
+            raise InputError("The paper's network takes only a constant --rate. Fit without --model paper.")
+        time_s, celsius = read_programme(file)
+        curve = self.model.predict(time_s, celsius, fractions, query.basis)
+        return curve[curve["temperature_C"].between(*query.range_or(-np.inf, np.inf))].reset_index(drop=True)
 
 
-def _query(options: dict[str, Any]) -> Query:
-    if isinstance(options.get("fractions"), Mapping):
-        options["fractions"] = [f"{name}={amount}" for name, amount in options["fractions"].items()]
+def titled_tables(summary: KineticSummary) -> dict[str, pd.DataFrame]:
+    tables = {
+        "Each rate left out": pd.DataFrame(summary.left_out),
+        "Parallel steps, for simulation codes": pd.DataFrame(summary.steps),
+        "Blends": pd.DataFrame(summary.blends),
+    }
+    return {title: table for title, table in tables.items() if len(table)}
+
+
+def _query(options: dict[str, object]) -> Query:
+    if isinstance(fractions := options.get("fractions"), Mapping):
+        options["fractions"] = [f"{name}={amount}" for name, amount in fractions.items()]
     return settle(Query, options)
-
-
-def _ends(query: Query, from_C: float, to_C: float) -> tuple[float, float]:
-    return from_C if query.from_C is None else query.from_C, to_C if query.to_C is None else query.to_C

@@ -8,6 +8,8 @@ import numpy as np
 
 from jaxmodels.errors import InputError, listing, suggest
 from jaxmodels.names import loose
+from jaxmodels.settings import is_whole
+from jaxmodels.store.codec import fingerprint
 from jaxmodels.tables.reading import read_table
 from jaxmodels.tga.curve import Curve
 from jaxmodels.tga.isoconversion import falling
@@ -16,6 +18,9 @@ from jaxmodels.tga.readers import read_curve
 from jaxmodels.tga.settings import Basis, Reading
 
 LEAST_LOSS_PCT = 1.0
+LEAST_RANGE_K = 10
+NOTABLE_CUT_K = 20
+ROUNDING_OF_SHARES = 0.015  # three thirds written as 33% still add up
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +35,9 @@ class Series:
     notes: tuple[str, ...]
 
     @property
-    def used(self) -> dict[str, float | str]:
-        return {"from_C": self.from_C, "to_C": self.to_C, "basis": self.basis}
+    def data_hash(self) -> str:
+        names = [self.components] if len(self.components) > 1 else []
+        return fingerprint((self.ramps, self.fractions, *names))
 
     def by_composition(self) -> tuple[np.ndarray, list[list[Ramp]]]:
         distinct, which = np.unique(self.fractions.round(6), axis=0, return_inverse=True)
@@ -40,20 +46,20 @@ class Series:
 
 def load_series(files: Sequence[Path], reading: Reading, composition: Path | None = None) -> Series:
     """By default the decomposition stage, on a dry basis, as far as every curve goes."""
-    components, fractions = ("sample",), np.ones((len(files), 1))
+    components: tuple[str, ...] = ("sample",)
+    fractions = np.ones((len(files), 1))
     if composition:
-        files, components, fractions = _read_composition(composition, files)  # type: ignore[assignment]
+        files, components, fractions = _read_composition(composition, files)
     curves = [read_curve(file, reading) for file in files]
     basis = reading.basis or "dry"
     whole = [window(curve, reading.from_C, reading.to_C, "as-read") for curve in curves]
-    starts_last, ends_first = (
-        max(whole, key=lambda r: r.temperature_C[0]),
-        min(whole, key=lambda r: r.temperature_C[-1]),
-    )
     dry_C = dry_temperature_C(curves)
-    from_C = max(starts_last.temperature_C[0], dry_C if basis == "dry" and reading.from_C is None else -np.inf)
+    from_C = max(ramp.temperature_C[0] for ramp in whole)
+    if basis == "dry" and reading.from_C is None:
+        from_C = max(from_C, dry_C)
+    ends_first = min(whole, key=lambda ramp: ramp.temperature_C[-1])
     to_C = ends_first.temperature_C[-1]
-    if to_C - from_C < 10:
+    if to_C - from_C < LEAST_RANGE_K:
         raise InputError(
             f"{ends_first.file} ends at {to_C:.0f} °C and the series starts at {from_C:.0f} °C, so they share no "
             "range. Leave that file out, or set --from-C."
@@ -65,7 +71,7 @@ def load_series(files: Sequence[Path], reading: Reading, composition: Path | Non
             f"{listing(ramp.file for ramp in ramps)}: almost no mass is lost from {from_C:.0f} to {to_C:.0f} °C, so "
             "there is nothing to model. Check --from-C, --to-C and --mass-column."
         )
-    if (furthest := max(ramp.temperature_C[-1] for ramp in whole)) > to_C + 20:
+    if (furthest := max(ramp.temperature_C[-1] for ramp in whole)) > to_C + NOTABLE_CUT_K:
         notes.append(f"{ends_first.file} ends at {to_C:.0f} °C, so all are cut there; others reach {furthest:.0f} °C.")
     dry_pct = np.mean([_as_read_pct(curve, from_C if basis == "dry" else dry_C) for curve in curves])
     return Series(ramps, float(from_C), float(to_C), basis, float(dry_pct), components, fractions, tuple(notes))
@@ -93,7 +99,7 @@ def parse_fractions(typed: Sequence[str], components: Sequence[str]) -> np.ndarr
 
 
 def _adds_up(fractions: np.ndarray) -> bool:
-    return bool(fractions.min() >= 0 and min(abs(fractions.sum() - 1), abs(fractions.sum() / 100 - 1)) < 0.015)
+    return bool(fractions.min() >= 0 and is_whole(fractions.sum(), ROUNDING_OF_SHARES))
 
 
 def _as_read_pct(curve: Curve, at_C: float) -> float:

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
+
+from jaxmodels.settings import Settings
 
 Basis = Literal["dry", "as-read"]
 
 
-class Reading(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class Reading(Settings):
     time_column: str | None = Field(None, description="The column of times.")
     temperature_column: str | None = Field(None, description="The column of sample temperatures.")
     mass_column: str | None = Field(None, description="The column of masses.")

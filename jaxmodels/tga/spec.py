@@ -1,15 +1,17 @@
 """The settings of `tga fit` and `tga predict`."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from jaxmodels.errors import InputError
-from jaxmodels.search.spec import Names, Units
+from jaxmodels.settings import Names, Seed, Settings, Spec, Units
 from jaxmodels.tga.settings import Reading
 
 
-class TgaSpec(Reading):
+class TgaSpec(Spec, Reading):
+    PATHS: ClassVar[tuple[str, ...]] = ("files", "composition", "blank")
+
     files: tuple[str, ...] = ()
     composition: str | None = Field(None, description="A table with a `file` column and a column per component.")
     model: Literal["kinetic", "paper"] = Field("kinetic", description="kinetic, or paper for the paper's network.")
@@ -18,7 +20,7 @@ class TgaSpec(Reading):
     points: int | None = Field(None, ge=8, le=100_000, description="Its training points in all. Default: 59 a curve.")
     epochs: int | None = Field(None, ge=2, le=10_000_000, description="Default: 500 for lm, 100,000 for gd.")
     starts: int = Field(32, ge=1, le=1024, description="Its random starts.")
-    seed: int = Field(0, ge=0, lt=2**31, description="Decides those starts.")
+    seed: Seed = Field(0, description="Decides those starts.")
 
     @model_validator(mode="after")
     def _has_curves(self) -> Self:
@@ -32,10 +34,8 @@ class TgaSpec(Reading):
         return self
 
 
-class Query(BaseModel):
+class Query(Settings):
     """What to predict."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     rate: float | None = Field(None, gt=1e-6, le=1e6, description="A heating rate, in K/min.")
     program: str | None = Field(None, description="A table of time and temperature, with units in its header.")
@@ -43,3 +43,6 @@ class Query(BaseModel):
     to_C: float | None = Field(None, le=3000, description="Where the ramp ends. Default: as fitted.")
     basis: Literal["dry", "as-read"] | None = Field(None, description="dry or as-read. Default: as fitted.")
     fractions: Names = Field((), description="The composition, such as PE=70,wood=30.")
+
+    def range_or(self, from_C: float, to_C: float) -> tuple[float, float]:
+        return from_C if self.from_C is None else self.from_C, to_C if self.to_C is None else self.to_C

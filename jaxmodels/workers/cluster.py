@@ -1,25 +1,32 @@
 """Jobs as Ray tasks. The driver never starts JAX, so it cannot take an accelerator from a worker."""
 
-import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import metadata
 from threading import Lock
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakKeyDictionary
 
 from jaxmodels.errors import InputError
 from jaxmodels.workers.connection import connected
 from jaxmodels.workers.devices import Device, find_device
-from jaxmodels.workers.jobs import ONE_CORE, Job, perform, reason_for
+from jaxmodels.workers.garbage import collect_garbage_seldom
+from jaxmodels.workers.jobs import ONE_CORE, DataT, Job, Shared, perform, reason_for
 
-TABLES_KEPT = 8
+if TYPE_CHECKING:
+    from ray.remote_function import RemoteFunction
+
+T = TypeVar("T")
 
 
 class RayWorkers:
-    def __init__(self, ray: Any, wanted: str) -> None:
-        self._ray, self._shared, self._lock = ray, dict[str, Any](), Lock()
+    def __init__(self, ray: ModuleType, wanted: str) -> None:
+        self._ray = ray
+        self._sent: WeakKeyDictionary[object, object] = WeakKeyDictionary()  # Ray's reference for each `Shared`
+        self._lock = Lock()
         resources = ray.cluster_resources()
         present = [kind for kind in ("gpu", "tpu") if resources.get(kind.upper())]
         if wanted not in ("auto", "cpu", *present):  # Ray would wait for one for ever
@@ -46,7 +53,7 @@ class RayWorkers:
     def device(self) -> Device:
         if self._backend == "cpu":
             return Device("cpu", "cpu")
-        return Device(*self._ask(self._on_device, find_device, self._backend))
+        return self._ask(self._on_device, find_device, self._backend)
 
     def check(self) -> None:
         """Refuse at once what would otherwise fail in every job."""
@@ -55,25 +62,22 @@ class RayWorkers:
             raise InputError(f"The workers have jaxmodels {theirs} and this machine has {ours}. Install the same.")
         self.device  # noqa: B018
 
-    def share(self, data: Any, key: str) -> Any:
+    def submit(self, job: Job[DataT, object], shared: Shared[DataT]) -> Future[bytes]:
         with self._lock:
-            self._shared[key] = self._shared.pop(key, None) or self._ray.put(data)
-            if len(self._shared) > TABLES_KEPT:
-                del self._shared[next(iter(self._shared))]
-            return self._shared[key]
-
-    def submit(self, job: Job[Any], shared: Any) -> Future[bytes]:
+            if shared not in self._sent:
+                self._sent[shared] = self._ray.put(shared.data)
         task, backend = (self._on_device, self._backend) if job.accelerated else (self._on_core, "cpu")
-        future: Future[bytes] = task.remote(_perform_on, backend, job, shared).future()
+        future: Future[bytes] = task.remote(_perform_on, backend, job, self._sent[shared]).future()
         return future
 
-    def _ask(self, task: Any, function: Any, *arguments: Any) -> Any:
+    def _ask(self, task: "RemoteFunction", function: Callable[[str], T], argument: str) -> T:
         try:
-            return self._ray.get(task.remote(function, *arguments))
+            answer: T = self._ray.get(task.remote(function, argument))
         except self._ray.exceptions.RayError as error:
             if isinstance(cause := getattr(error, "cause", None), InputError):
                 raise cause from None
             raise InputError(f"The workers cannot run jaxmodels ({reason_for(error)}). Install it on each.") from None
+        return answer
 
 
 @contextmanager
@@ -85,12 +89,12 @@ def ray_workers(address: str, cores: int, device: str) -> Iterator[RayWorkers]:
         yield workers
 
 
-def _on_worker(function: Any, *arguments: Any) -> Any:
-    gc.set_threshold(200_000)  # tracing and importing make many objects and little garbage
+def _on_worker(function: Callable[..., T], *arguments: object) -> T:
+    collect_garbage_seldom()
     return function(*arguments)
 
 
-def _perform_on(backend: str, job: Job[Any], data: Any) -> bytes:
+def _perform_on(backend: str, job: Job[DataT, object], data: DataT) -> bytes:
     if backend != "cpu":
         find_device(backend)
     return perform(job, data)

@@ -9,8 +9,9 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 from jaxmodels.errors import InputError
 from jaxmodels.store.cache import programs_folder
@@ -22,51 +23,54 @@ LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
 @contextmanager
-def private_environment() -> Iterator[None]:
-    """Variables under which a Ray that is started listens only on loopback and contacts nothing."""
+def private_home() -> Iterator[dict[str, str]]:
+    """Variables that give the processes of a private Ray a home folder in which they contact nothing."""
     with tempfile.TemporaryDirectory(prefix="jaxmodels-") as home:
         # Without this file in its home folder, a head node probes cloud metadata addresses. No variable stops that.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-        places = {"JAX_COMPILATION_CACHE_DIR": programs_folder(), "HOME": home, "USERPROFILE": home}
-        with _environment(QUIET | LOOPBACK | places):
-            yield
+        yield {"HOME": home, "USERPROFILE": home, "JAX_COMPILATION_CACHE_DIR": programs_folder()}
 
 
 @contextmanager
-def connected(address: str, cores: int) -> Iterator[Any]:
+def connected(address: str, cores: int) -> Iterator[ModuleType]:
     """The `ray` module, connected. `cores` is for a private Ray."""
+    is_private = address == "local"
+    if address not in ("local", "auto"):
+        _check_listening(address)
+    named = os.environ.get("RAY_ADDRESS", "") if address == "auto" else address
+    on_loopback = is_private or named.startswith(("127.", "localhost"))
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its news of lost workers
-        settings: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
-        if address == "local":
-            stack.enter_context(private_environment())
-            settings |= {"num_cpus": cores, "include_dashboard": False}
-        else:
-            named = os.environ.get("RAY_ADDRESS", "") if address == "auto" else address
-            stack.enter_context(_environment(QUIET | (LOOPBACK if named.startswith(("127.", "localhost")) else {})))
-            if address != "auto":
-                _check_listening(address)
-        try:
-            import ray
-        except ImportError:
-            raise InputError(
-                "--address needs Ray, which is not installed. Install it, or leave --address out."
-            ) from None
-
+        stack.enter_context(_environment(QUIET | LOOPBACK if on_loopback else QUIET))
+        ray = _import_ray()
         if ray.is_initialized() and address == "auto":  # the caller's own connection
             yield ray
             return
-        if address == "local" and (ray.is_initialized() or ray._private.ray_constants.ENABLE_RAY_CLUSTER):
+        if is_private and (ray.is_initialized() or ray._private.ray_constants.ENABLE_RAY_CLUSTER):
             raise InputError("Ray was imported before it could be kept private. Call ray.init yourself and use 'auto'.")
-        on_terminate = signal.getsignal(signal.SIGTERM)
+        home = stack.enter_context(private_home()) if is_private else {}
         stack.callback(ray.shutdown)
-        try:
-            ray.init(address=address, **settings)
-        except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
-            raise InputError(f"Ray could not be reached at {address!r}: {str(error).splitlines()[0]}") from None
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, on_terminate)  # Ray has replaced it
+        # Ray's processes inherit that home as they start. This one gets its own back, and with it the user's cache.
+        with _environment(home):
+            _initialise(ray, address, {"num_cpus": cores, "include_dashboard": False} if is_private else {})
         yield ray
+
+
+def _import_ray() -> ModuleType:
+    try:
+        return import_module("ray")
+    except ImportError:
+        raise InputError("--address needs Ray, which is not installed. Install it, or leave --address out.") from None
+
+
+def _initialise(ray: ModuleType, address: str, settings: Mapping[str, object]) -> None:
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    try:
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR, **settings)
+    except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
+        raise InputError(f"Ray could not be reached at {address!r}: {str(error).splitlines()[0]}") from None
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, on_terminate)  # Ray has replaced it
 
 
 def _check_listening(address: str) -> None:

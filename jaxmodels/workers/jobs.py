@@ -1,17 +1,21 @@
 """What a job is, and what a way of running jobs must offer."""
 
+from collections.abc import Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
-from jaxmodels.store.codec import encode
+from jaxmodels.store.codec import encode, fingerprint
 from jaxmodels.workers.devices import Device
 
+DataT = TypeVar("DataT")
+Data_contra = TypeVar("Data_contra", contravariant=True)
 Result_co = TypeVar("Result_co", covariant=True)
 ONE_CORE = {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "JAX_PLATFORMS": "cpu"}
+LONGEST_REASON = 300  # characters, to fit a cell of the leaderboard
 
 
-class Job(Protocol[Result_co]):
+class Job(Protocol[Data_contra, Result_co]):
     """A frozen dataclass whose result depends only on its fields and the shared data."""
 
     @property
@@ -22,10 +26,14 @@ class Job(Protocol[Result_co]):
         """Whether it belongs on a GPU or TPU when there is one."""
 
     @property
+    def program(self) -> Hashable:
+        """The same for jobs that share compiled code."""
+
+    @property
     def seconds(self) -> float:
         """A rough guess at its time on one core, for ordering and for the progress bar."""
 
-    def run(self, data: Any) -> Result_co: ...
+    def run(self, data: Data_contra) -> Result_co: ...
 
 
 class PythonJob:
@@ -34,6 +42,22 @@ class PythonJob:
     @property
     def accelerated(self) -> bool:
         return False
+
+    @property
+    def program(self) -> Hashable:
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Shared(Generic[DataT]):
+    """Data that many jobs read, and that is sent to the workers once."""
+
+    data: DataT
+    key: str  # stands for the data in the names of stored results
+
+
+def share(data: DataT) -> Shared[DataT]:
+    return Shared(data, fingerprint(data))
 
 
 @dataclass(frozen=True)
@@ -56,14 +80,11 @@ class Workers(Protocol):
     def device(self) -> Device:
         """Where networks are trained."""
 
-    def share(self, data: Any, key: str) -> Any:
-        """Send data, once for each `key`, and give a handle that jobs are submitted with."""
-
-    def submit(self, job: Job[Any], shared: Any) -> Future[bytes]:
-        """Start `perform(job, data)`."""
+    def submit(self, job: Job[DataT, object], shared: Shared[DataT]) -> Future[bytes]:
+        """Start `perform(job, shared.data)`."""
 
 
-def perform(job: Job[Any], data: Any) -> bytes:
+def perform(job: Job[DataT, object], data: DataT) -> bytes:
     return encode(job.run(data))
 
 
@@ -71,4 +92,4 @@ def reason_for(error: BaseException) -> str:
     """An error in one line."""
     cause = getattr(error, "cause", error)  # Ray wraps a job's own error
     first_line = str(cause).strip().partition("\n")[0]
-    return f"{type(cause).__name__}: {first_line}"[:300]
+    return f"{type(cause).__name__}: {first_line}"[:LONGEST_REASON]

@@ -6,14 +6,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import scipy.linalg  # noqa: F401  # its BLAS must be loaded before it can be limited
 from threadpoolctl import threadpool_limits
 
 from jaxmodels.workers.devices import Device, find_device
-from jaxmodels.workers.jobs import Job, PythonJob, perform
+from jaxmodels.workers.jobs import DataT, Job, PythonJob, Shared, perform
 from jaxmodels.workers.processes import Processes
+
+ACCELERATOR_THREADS = 6  # several feed one accelerator, so that its programs compile side by side
 
 
 @dataclass(frozen=True)
@@ -32,19 +33,23 @@ class LocalWorkers:
     def device(self) -> Device:
         return find_device(self.wanted)
 
-    def share(self, data: Any, key: str) -> Any:
-        return data
-
-    def submit(self, job: Job[Any], shared: Any) -> Future[bytes]:
+    def submit(self, job: Job[DataT, object], shared: Shared[DataT]) -> Future[bytes]:
         pool = self.accelerator if job.accelerated and self.device.backend != "cpu" else self.cores
-        return pool.submit(self.processes.perform if isinstance(job, PythonJob) else perform, job, shared)
+        if isinstance(job, PythonJob):
+            return pool.submit(self.processes.perform, job, shared.data)
+        return pool.submit(perform, job, shared.data)
 
 
 @contextmanager
 def local_workers(cores: int, device: str) -> Iterator[LocalWorkers]:
     os.environ.setdefault("PJRT_NPROC", str(cores))  # XLA's own threads, if JAX has not started yet
-    # Several threads feed an accelerator so that programs compile side by side.
-    workers = LocalWorkers(ThreadPoolExecutor(cores), ThreadPoolExecutor(min(cores, 6)), Processes(), cores, device)
+    workers = LocalWorkers(
+        cores=ThreadPoolExecutor(cores),
+        accelerator=ThreadPoolExecutor(min(cores, ACCELERATOR_THREADS)),
+        processes=Processes(),
+        slots=cores,
+        wanted=device,
+    )
     try:
         if device in ("gpu", "tpu"):
             workers.device  # noqa: B018  # refused now, before anything is written

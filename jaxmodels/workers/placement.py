@@ -4,15 +4,15 @@ import os
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from jaxmodels.settings import Settings
 
 if TYPE_CHECKING:
     from jaxmodels.workers.jobs import Workers
 
 
-class Placement(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Placement(Settings):
     address: str | None = Field(
         None, description="Run on Ray: local starts a private one; auto or HOST:PORT joins a cluster."
     )

@@ -4,11 +4,11 @@ import gc
 import signal
 from concurrent.futures import CancelledError, Future
 from threading import Lock, get_ident
-from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from jaxmodels.workers.jobs import ONE_CORE, Job, perform
+from jaxmodels.workers.garbage import collect_garbage_seldom
+from jaxmodels.workers.jobs import ONE_CORE, DataT, Job, perform
 
 IDLE_SECONDS = 20  # so that none outlives for long a driver that was killed
 
@@ -17,9 +17,11 @@ class Processes:
     """One for each thread that calls `perform`, started when it is first needed."""
 
     def __init__(self) -> None:
-        self._pools, self._lock, self._closed = dict[int, Any](), Lock(), False
+        self._pools: dict[int, ProcessPoolExecutor] = {}
+        self._lock = Lock()
+        self._closed = False
 
-    def perform(self, job: Job[Any], data: Any) -> bytes:
+    def perform(self, job: Job[DataT, object], data: DataT) -> bytes:
         try:
             return self._submit(job, data).result()
         except BrokenProcessPool:
@@ -32,7 +34,7 @@ class Processes:
         for thread in list(self._pools):
             self._end(thread)
 
-    def _submit(self, job: Job[Any], data: Any) -> Future[bytes]:
+    def _submit(self, job: Job[DataT, object], data: DataT) -> Future[bytes]:
         with self._lock:
             if self._closed:
                 raise CancelledError
@@ -51,4 +53,4 @@ class Processes:
 def _prepare() -> None:
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.SIG_IGN)  # the driver ends its workers
-    gc.set_threshold(200_000)
+    collect_garbage_seldom()

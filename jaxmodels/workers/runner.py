@@ -2,84 +2,109 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
 from jaxmodels.store.codec import decode, fingerprint
 from jaxmodels.store.files import write_atomically
-from jaxmodels.workers.jobs import Failure, Job, Workers, reason_for
+from jaxmodels.workers.jobs import DataT, Failure, Job, Shared, Workers, reason_for
+from jaxmodels.workers.placement import Placement
+from jaxmodels.workers.watching import UNWATCHED, Watcher
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-QUEUED_PER_SLOT = 3
-
-
-class Shared(NamedTuple):
-    """Data that has been sent to the workers."""
-
-    handle: Any
-    fingerprint: str
+ItemT = TypeVar("ItemT")
+ResultT = TypeVar("ResultT")
+QUEUED_PER_SLOT = 3  # enough that no worker waits for the driver
+SLOTS_PER_DRIVER = 4  # about how many workers one search keeps busy to the end of a round
 
 
 @dataclass(frozen=True)
 class Runner:
     workers: Workers
     folder: Path | None = None  # where results are kept
-    on_done: Callable[[Job[Any], bool], None] = lambda job, was_stored: None
-    on_start: Callable[[Sequence[Job[Any]]], None] = lambda jobs_not_stored: None
+    watcher: Watcher = UNWATCHED
 
-    def share(self, data: Any) -> Shared:
-        key = fingerprint(data)
-        return Shared(self.workers.share(data, key), key)
+    @property
+    def has_accelerator(self) -> bool:
+        """Asking may start JAX."""
+        return self.workers.device.backend != "cpu"
 
-    def run(self, jobs: Sequence[Job[Result]], data: Shared) -> list[Result | Failure]:
+    def run(self, jobs: Sequence[Job[DataT, ResultT]], shared: Shared[DataT]) -> list[ResultT | Failure]:
         """Each job's result, in order. Failures are not stored, so a resumed run tries them again."""
-        results: dict[int, Result | Failure] = {}
-        running: dict[Future[bytes], tuple[int, Path | None]] = {}
+        paths = [self._path(job, shared) for job in jobs]
+        results: dict[int, ResultT | Failure] = {}
+        running: dict[Future[bytes], int] = {}
         ended: SimpleQueue[Future[bytes]] = SimpleQueue()
 
-        def collect() -> None:
+        def collect_one() -> None:
             future = ended.get()
-            index, path = running.pop(future)
-            if error := future.exception():
-                results[index] = Failure(reason_for(error))
-            else:
-                if path:
-                    write_atomically(path, future.result())
-                results[index] = decode(jobs[index].result_type, future.result())
-            self.on_done(jobs[index], False)
+            index = running.pop(future)
+            results[index] = _keep(future, jobs[index].result_type, paths[index])
+            self.watcher.job_done(jobs[index].seconds, was_stored=False)
 
-        paths = [self.folder and self.folder / fingerprint((type(job).__name__, job, data.fingerprint)) for job in jobs]
-        self.on_start([job for job, path in zip(jobs, paths, strict=True) if not (path and path.exists())])
         for index in _best_order(jobs):
-            job, path = jobs[index], paths[index]
-            if path and path.exists():
-                results[index] = decode(job.result_type, path.read_bytes())
-                self.on_done(job, True)
+            job = jobs[index]
+            if (stored := _recall(job.result_type, paths[index])) is not None:
+                results[index] = stored
+                self.watcher.job_done(job.seconds, was_stored=True)
                 continue
-            future = self.workers.submit(job, data.handle)
-            running[future] = index, path
+            future = self.workers.submit(job, shared)
+            running[future] = index
             future.add_done_callback(ended.put)
             while len(running) >= QUEUED_PER_SLOT * self.workers.slots or not ended.empty():
-                collect()
+                collect_one()
         while running:
-            collect()
+            collect_one()
         return [results[index] for index in range(len(jobs))]
 
+    def has_stored(self, job: Job[DataT, object], shared: Shared[DataT]) -> bool:
+        path = self._path(job, shared)
+        return path is not None and path.exists()
 
-def _best_order(jobs: Sequence[Job[Any]]) -> list[int]:
-    """One job of each `program` first, so that none waits while another compiles it; short jobs last, to fill gaps."""
-    longest_first = sorted(range(len(jobs)), key=lambda index: -jobs[index].seconds)
-    leaders = set({getattr(jobs[index], "program", None): index for index in reversed(longest_first)}.values())
-    return sorted(longest_first, key=lambda index: index not in leaders)
+    def _path(self, job: Job[DataT, object], shared: Shared[DataT]) -> Path | None:
+        return self.folder and self.folder / fingerprint((type(job).__name__, job, shared.key))
 
 
-def side_by_side(function: Callable[[Item], Result], items: Iterable[Item], workers: Workers) -> Iterator[Result]:
+@contextmanager
+def runner_or_local(runner: Runner | None = None, watcher: Watcher = UNWATCHED) -> Iterator[Runner]:
+    """The caller's runner, or else one on this machine's cores."""
+    if runner:
+        yield runner
+    else:
+        with Placement().start() as workers:
+            yield Runner(workers, watcher=watcher)
+
+
+def side_by_side(function: Callable[[ItemT], ResultT], items: Iterable[ItemT], workers: Workers) -> list[ResultT]:
     """`function` of each item, in order. Several go on at once, so that one's last jobs do not leave workers idle."""
-    pool = ThreadPoolExecutor(max(2, workers.slots // 4))
+    pool = ThreadPoolExecutor(max(2, workers.slots // SLOTS_PER_DRIVER))
     try:
-        yield from pool.map(function, items)
+        return list(pool.map(function, items))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _recall(result_type: type[ResultT], path: Path | None) -> ResultT | None:
+    """A stored result that is missing or damaged is simply made again."""
+    try:
+        return decode(result_type, path.read_bytes()) if path else None
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def _keep(future: Future[bytes], result_type: type[ResultT], path: Path | None) -> ResultT | Failure:
+    if error := future.exception():
+        return Failure(reason_for(error))
+    if path:
+        write_atomically(path, future.result())
+    return decode(result_type, future.result())
+
+
+def _best_order(jobs: Sequence[Job[DataT, object]]) -> list[int]:
+    """One job of each `program` first, so that none waits while another compiles it; short jobs last, to fill gaps."""
+    longest_first = sorted(range(len(jobs)), key=lambda index: -jobs[index].seconds)
+    leader_of_program = {jobs[index].program: index for index in reversed(longest_first)}
+    leaders = set(leader_of_program.values())
+    return sorted(longest_first, key=lambda index: index not in leaders)

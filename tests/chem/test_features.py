@@ -1,4 +1,5 @@
 import io
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,7 +10,8 @@ import psutil
 import pytest
 
 from jaxmodels.chem.features import describe, dft_features, featurise
-from jaxmodels.search.runs import open_run
+from jaxmodels.runs.run import open_run
+from jaxmodels.workers.watching import Watcher
 
 JAXMODELS = (sys.executable, "-m", "jaxmodels.cli")
 
@@ -32,14 +34,18 @@ def test_the_command_on_awkward_molecules(cases):
 
 
 def test_features_repeat_and_come_from_the_cache(runner, monkeypatch, tmp_path):
+    class Counting(Watcher):
+        def job_done(self, seconds, was_stored):
+            stored.append(was_stored)
+
     stored = []
-    counting = replace(runner, on_done=lambda job, was_stored: stored.append(was_stored))
+    counting = replace(runner, watcher=Counting())
     first = featurise(["CCCCO", None, "OCCCC"], counting)
     assert first.equals(featurise(["CCCCO", None, "OCCCC"], counting))
     assert stored == [False, False, True, True]
     monkeypatch.setenv("JAXMODELS_CACHE", str(tmp_path / "another"))
     assert first.equals(featurise(["CCCCO", None, "OCCCC"], runner))
-    assert "GeomDiameter" not in featurise(["CCCCO"], runner, three_d=False)
+    assert "GeomDiameter" not in featurise(["CCCCO"], three_d=False)
 
 
 def test_a_killed_process_is_replaced(runner):
@@ -63,6 +69,16 @@ def test_a_time_limit_leaves_no_value_and_nothing_cached(runner, chem_cache):
     assert "salt" in frame["status"][1]
     assert frame.drop(columns="status").isna().all().all()
     assert len(list(chem_cache.iterdir())) == 1
+
+
+def test_a_private_ray_leaves_its_results_in_the_users_own_cache(tmp_path):
+    (tmp_path / "ethanol.csv").write_text("name,smiles\nethanol,CCO\n")
+    (home := tmp_path / "home").mkdir()
+    usual = {name: value for name, value in os.environ.items() if name not in ("JAXMODELS_CACHE", "XDG_CACHE_HOME")}
+    command = [*JAXMODELS, "features", tmp_path / "ethanol.csv", "--smiles", "smiles", "--address", "local"]
+    subprocess.check_output([*command, "--workers", "1"], env=usual | {"HOME": str(home)})
+    assert len(list(home.rglob("chem/*"))) == 2  # the flat descriptors and the solid ones
+    assert not (home / ".ray").exists()
 
 
 def test_a_dft_job_on_ray(tmp_path):
@@ -113,5 +129,5 @@ def test_a_model_of_two_columns_of_molecules(command, tmp_path):
 
 
 def test_predicting_imports_no_chemistry():
-    check = "import sys, jaxmodels.cli.main, jaxmodels.search.runs; assert not {'rdkit', 'jax'} & set(sys.modules)"
+    check = "import sys, jaxmodels.cli.app, jaxmodels.tabular.workflow; assert not {'rdkit', 'jax'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -4,17 +4,17 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from jaxmodels.cli.main import run as jaxmodels
+from jaxmodels.cli.app import run as jaxmodels
 from pytest import approx
 from scipy.stats import qmc
 
 from jaxmodels.errors import InputError
 from jaxmodels.explain.factors import find_factors
 from jaxmodels.explain.optimum import optimize
-from jaxmodels.model.features import Derived
+from jaxmodels.model.derived import Derived
 from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Number
-from jaxmodels.search.runs import open_run
+from jaxmodels.runs.run import open_run
 
 A, B = qmc.Halton(2, rng=0).random(90).T
 
@@ -101,7 +101,7 @@ def test_mixture(fit):
 def test_descriptors_move_together():
     rows = pd.DataFrame({"s.mass": [1.0, 2, 1], "t": [0.1, 0.2, 0.3], "s.rings": [5.0, 6, 5]}, index=[2, 3, 4])
     molecule, _ = find_factors(
-        Model(tuple(map(Number, rows)), (), (Derived("descriptors", "s"),)), rows.assign(s=["C", "CO", "C"])
+        Model(tuple(map(Number, rows)), (), (Derived("descriptors", ("s",)),)), rows.assign(s=["C", "CO", "C"])
     )
     assert molecule.levels == ("C", "CO") and molecule.coding.tolist() == [[1, 5], [2, 6]]
 

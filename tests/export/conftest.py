@@ -111,7 +111,7 @@ def agrees(request, command, tmp_path):
     """Export a run in each format, and check its consumer's answers against `predict`."""
     import pandas as pd
 
-    from jaxmodels.search.runs import open_run
+    from jaxmodels.runs.run import open_run
 
     consumer, out = CONSUMERS[request.param], tmp_path / f"exported.{request.param}"
 

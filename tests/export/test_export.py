@@ -10,13 +10,13 @@ import pytest
 
 from jaxmodels.errors import InputError
 from jaxmodels.export import export, sheets
-from jaxmodels.model.features import Derived
+from jaxmodels.model.derived import Derived
 from jaxmodels.model.fitted import Domain, Interval, Model, Predictor, Target
 from jaxmodels.model.inputs import Category, Number
 from jaxmodels.model.steps import Blend, Dense, Exp, Kernel, Median, Products, Scale, Sum, Trees
-from jaxmodels.search.runs import open_run
+from jaxmodels.runs.manifest import Manifest
+from jaxmodels.runs.run import open_run
 from jaxmodels.store.codec import encode
-from jaxmodels.store.folder import claim
 
 ODD = ("=1+1", 'it\'s "so" */ ??/ \\', "two\nlines %{", "Größe É", "<r>a*</r>", '{{ 7 }}"""')
 INPUTS = (Number("=A1 */ \\", '"°C"\n\\'), Category("it's\nodd", ODD), Number("_0.0"), Category("wet", ("no", "yes")))
@@ -33,9 +33,10 @@ ROWS = [
 ]
 
 
-def save(path, model, kind="table"):
-    with claim(path, kind, {}, "") as folder:
-        folder.finish({"model.json": encode(model), "summary.json": '{"runs": [{"run": "first"}]}'})
+def save(path, model):
+    path.mkdir()
+    (path / "model.json").write_bytes(encode(model))
+    Manifest("table", spec={}, data_hash="", finished=True, files=("model.json",)).save(path)
     return path
 
 
@@ -86,7 +87,7 @@ def run(model, tmp_path):
 
 @pytest.fixture(scope="module")
 def fitted(cases, tmp_path_factory):
-    from jaxmodels.cli.main import run
+    from jaxmodels.cli.app import run
 
     def fit(name, *options):
         out = tmp_path_factory.mktemp(name)
@@ -150,10 +151,10 @@ def test_refusals_change_nothing(command, run, tmp_path, to, out, message):
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize(("kind", "advice"), [("tga", "steps.csv"), ("diffusion", "fits.csv"), ("campaign", "first")])
-def test_other_runs_say_what_to_use(model, tmp_path, kind, advice):
+@pytest.mark.parametrize(("kind", "advice"), [("tga", "steps.csv"), ("diffusion", "fits.csv"), ("campaign", "1-clean")])
+def test_other_runs_say_what_to_use(released, tmp_path, kind, advice):
     with pytest.raises(InputError, match=advice):
-        export(save(tmp_path / "run", model, kind), "c", tmp_path / "m.c")
+        export(released / kind, "c", tmp_path / "m.c")
 
 
 def test_a_model_too_large_for_excel_is_refused(run, tmp_path, monkeypatch):
@@ -163,7 +164,7 @@ def test_a_model_too_large_for_excel_is_refused(run, tmp_path, monkeypatch):
 
 
 def test_derived_features_are_said_to_be_inputs(command, model, tmp_path):
-    run = save(tmp_path / "run", replace(model, derived=(Derived("descriptors", "smiles"),)))
+    run = save(tmp_path / "run", replace(model, derived=(Derived("descriptors", ("smiles",)),)))
     assert "cannot read SMILES" in command("export", run, "--to", "matlab", "--out", tmp_path / "model.m").err
 
 

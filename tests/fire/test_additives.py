@@ -3,11 +3,23 @@ import pandas as pd
 import pytest
 
 from jaxmodels.errors import InputError
+from jaxmodels.features.deriving import derive
 from jaxmodels.fire import additives
-from jaxmodels.search.launch import make_plan
-from jaxmodels.search.runs import open_run
-from jaxmodels.tables.formulas import with_derived
+from jaxmodels.fire.additives_spec import AdditivesSpec
+from jaxmodels.fire.formulations import understand
+from jaxmodels.runs.run import open_run
+from jaxmodels.tables.dataset import prepare
+from jaxmodels.tables.loading import load_table
 from jaxmodels.tables.reading import from_frame
+
+
+def understood(data, **options):
+    spec = AdditivesSpec(**options)
+    return understand(load_table(data, spec), spec)
+
+
+def indices(data, **options):
+    return pd.DataFrame(understood(data, **options).indices)
 
 
 @pytest.fixture
@@ -24,37 +36,37 @@ def formulations():
 
 
 def test_the_index_compares_with_the_plain_resin_at_the_same_flux(formulations):
-    found = additives.understand(formulations)
-    assert found.fri["fri"].to_numpy() == pytest.approx(np.exp(0.06 * formulations["ath_pct"]))
+    found = understood(formulations)
+    assert indices(formulations)["fri"].to_numpy() == pytest.approx(np.exp(0.06 * formulations["ath_pct"]))
     assert found.spec.target == ("fri", "tti_s", "phrr_kW_m2", "thr_MJ_m2")
-    dataset = make_plan(found.spec, found.table).dataset
+    dataset = prepare(found.table, found.spec)
     assert [column.name for column in dataset.inputs] == ["matrix", "heat_flux_kW_m2", "ath_pct"]
     assert len(set(dataset.groups)) == 14
 
 
 def test_the_plain_resin_may_be_in_columns_or_named(formulations):
     beside = formulations.assign(tti_neat_s=50, phrr_neat_kW_m2=1000, thr_neat_MJ_m2=90)
-    assert additives.understand(beside).fri["fri"][0] == pytest.approx((90 * 1000 / 50) / (90 * 700 / (2000 / 35)))
-    named = additives.understand(formulations, plain_rows="2").fri
+    assert indices(beside)["fri"][0] == pytest.approx((90 * 1000 / 50) / (90 * 700 / (2000 / 35)))
+    named = indices(formulations, plain_rows="2")
     assert named["line"].tolist() == list(range(1, 8))
     assert named["fri"][:3].tolist() == pytest.approx(np.exp([-0.3, 0, 0.3]))
     with pytest.raises(InputError, match="no data on line 99"):
-        additives.understand(formulations, plain_rows="99")
+        understood(formulations, plain_rows="99")
 
 
 def test_outcomes_are_not_inputs_and_impossible_ones_are_named(formulations):
     frame = formulations.assign(LOI=20 + formulations["ath_pct"] / 3, series=formulations.index // 7)
     frame["Delta LOI(%)"], frame["loi_neat_pct"] = frame["LOI"] - 20, 17 + frame["series"]
     frame.loc[3, "LOI"] = 298
-    found = additives.understand(frame, target="loi")
-    dataset = make_plan(found.spec, found.table).dataset
+    found = understood(frame, target="loi")
+    dataset = prepare(found.table, found.spec)
     assert [column.name for column in dataset.inputs] == ["matrix", "heat_flux_kW_m2", "ath_pct", "loi_neat_pct"]
     assert (dataset.targets["LOI"].max(), len(dataset.x), len(set(dataset.groups))) == (30, 27, 4)
     assert "Set aside as impossible: 'LOI' of 298 on line 4." in dataset.notes
     assert any("Not used as inputs" in note and "'Delta LOI(%)'" in note for note in dataset.notes)
 
 
-def test_the_derived_inputs_can_be_made_again_from_a_models_input_names(formulations, tmp_path):
+def test_the_derived_inputs_can_be_made_again_for_new_rows(formulations, tmp_path):
     rng, rows = np.random.default_rng(0), len(formulations)
     frame = formulations.assign(
         TGAP=rng.uniform(300, 400, rows),
@@ -65,15 +77,17 @@ def test_the_derived_inputs_can_be_made_again_from_a_models_input_names(formulat
         IFR=rng.integers(0, 2, rows),
     )
     run = additives.fit(frame, tmp_path / "run", target="fri", learners="linear", workers=1)
-    table = with_derived(from_frame(frame), [column.name for column in run.model.inputs])
+    table = derive(from_frame(frame), run.model.derived).table
     assert table.numbers("TGAP + dTGA / 2") == pytest.approx(frame["TGAP"] + frame["dTGA"] / 2)
     assert table.numbers("Flammability / (IFR + 1)") == pytest.approx(frame["Flammability"] / (frame["IFR"] + 1))
     assert table.text("matrix × Type")[0] == f"PS × {frame['Type'][0]}"
     assert table.text("matrix × Nanoparticle")[0] == f"PS × {frame['Nanoparticle'][0]}"
     predicted = run.predict(frame)["fri_pred"].to_numpy()
     assert predicted == pytest.approx(np.exp(0.06 * frame["ath_pct"]), rel=0.05)
-    named = additives.understand(frame.rename(columns={"dTGA": "T2"}), tga_after="T2").table
-    assert named.numbers("(TGAP + T2) / 2") == pytest.approx((frame["TGAP"] + frame["dTGA"]) / 2)
+    named = understood(frame.rename(columns={"dTGA": "T2"}), tga_after="T2")
+    assert derive(named.table, named.formulas).table.numbers("(TGAP + T2) / 2") == pytest.approx(
+        (frame["TGAP"] + frame["dTGA"]) / 2
+    )
 
 
 def test_the_command_writes_an_ordinary_run(command, formulations, tmp_path):
@@ -88,16 +102,16 @@ def test_the_command_writes_an_ordinary_run(command, formulations, tmp_path):
 
 def test_a_table_with_nothing_to_model_is_refused(formulations):
     with pytest.raises(InputError, match="--target"):
-        additives.understand(formulations[["matrix", "ath_pct"]])
+        understood(formulations[["matrix", "ath_pct"]])
 
 
 def test_the_public_tables(public_data):
     folder = public_data / "flame_retardants"
     brominated = pd.read_csv(folder / "faa_brominated.csv")
-    index = additives.understand(brominated.drop(columns="fri")).fri["fri"]
+    index = indices(brominated.drop(columns="fri"))["fri"]
     assert index.tolist() == pytest.approx(brominated["fri"].dropna().tolist(), abs=1e-3)
-    pla = additives.understand(folder / "pla_additives.csv")
+    pla = understood(folder / "pla_additives.csv")
     assert set(pla.table.frame) - {*pla.spec.ignore, *pla.spec.target} == {"series", "SMILES", "addition amount"}
-    epoxy = additives.understand(folder / "epoxy_phosphorus.csv", target="loi_pct")
+    epoxy = understood(folder / "epoxy_phosphorus.csv", target="loi_pct")
     assert np.nanmax(epoxy.table.numbers("loi_pct")) < 100
     assert epoxy.spec.smiles == ("fr_smiles", "hardener_smiles", "epoxy_smiles")

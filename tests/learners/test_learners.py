@@ -8,14 +8,16 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import PolynomialFeatures
 
-from jaxmodels.learners import gaussian_process
-from jaxmodels.learners.base import Examples
+from jaxmodels.learners.base import Examples, TableSize
+from jaxmodels.learners.boosting import Boosted
+from jaxmodels.learners.candidate import Candidate, Transform
+from jaxmodels.learners.forests import Forest
+from jaxmodels.learners.gaussian_process import Hyperparameters, negative_log_likelihood
+from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.polynomial import Polynomial
-from jaxmodels.learners.trees import Boosted, Forest
-from jaxmodels.learners.trial import Candidate, Result, Sample, Trial
+from jaxmodels.learners.registry import FAMILIES, load_family
+from jaxmodels.learners.trial import FoldResult, Sample, Trial
 from jaxmodels.model.steps import evaluate
-from jaxmodels.search.candidates import fitted_alone
-from jaxmodels.search.spec import Spec
 from jaxmodels.store.codec import decode, encode
 
 RNG = np.random.default_rng(0)
@@ -24,19 +26,23 @@ Y = 2 * X[:, 0] + np.sin(X[:, 1]) + 0.1 * RNG.normal(size=200)
 TRAIN, HELD = np.arange(160), np.arange(160, 200)
 
 
-def run(learner, x, y, **scales):
-    trial = Trial((Candidate(learner, **scales),), "y", TRAIN, HELD, x.shape[1], seed=0, keep_models=True)
+def run(learner, x, y, **transform):
+    candidates = (Candidate(learner, Transform(**transform)),)
+    trial = Trial(
+        candidates=candidates, target="y", train=TRAIN, held=HELD, columns=x.shape[1], seed=0, keep_models=True
+    )
     return trial.run(Sample(x, {"y": y}))[0]
 
 
-@pytest.mark.parametrize("name", ["nets", "linear", "quadratic", "gp", "tree", "forest", "xgboost", "deep", "deeper"])
+@pytest.mark.parametrize("name", FAMILIES)
 def test_every_learner_learns_is_stored_exactly_and_never_sees_held_rows(name):
-    learner = fitted_alone(Spec(target="y", learners=name, epochs=40, starts=1, single_fit=True), 4)
+    learner = load_family(name).alone(LearnerOptions(epochs=40, starts=1), TableSize(200, 4))
+    assert learner.name == name
     x, y = np.c_[X * [1e-6, 1, 1e6], np.ones(200)], 1e-9 * (Y + 100)
     x[::17, 2] = np.nan
     result = run(learner, x, y)
     assert np.mean((result.predicted - y[HELD]) ** 2) < 0.15 * y.var()
-    stored = decode(Result, encode(result)).fit.chain
+    stored = decode(FoldResult, encode(result)).fit.chain
     np.testing.assert_array_equal(evaluate(stored, x[HELD]), result.predicted)
     np.testing.assert_allclose(evaluate(stored, x[-1:]), result.predicted[-1:], rtol=1e-10)
 
@@ -54,14 +60,16 @@ def test_trees_predict_as_their_libraries_do():
     forest = RandomForestRegressor(random_state=0).fit(X[TRAIN], Y[TRAIN])
     np.testing.assert_allclose(evaluate(Forest().fit(Examples(X[TRAIN], Y[TRAIN]), 0).chain, X), forest.predict(X))
     boosted = xgboost.XGBRegressor(base_score=0.0).fit(X, Y)
-    chain = Boosted(100, 6, 0.3, 1, 1, 1).fit(Examples(X, Y), 0).chain
+    defaults = Boosted(trees=100, depth=6, learning_rate=0.3, row_share=1, column_share=1, leaf_rows=1)
+    chain = defaults.fit(Examples(X, Y), 0).chain
     np.testing.assert_allclose(evaluate(chain, X), boosted.predict(X), atol=1e-5)
 
 
 @pytest.mark.parametrize("lengths", [1, 3])
 def test_the_gaussian_processes_gradient(lengths):
     def likelihood(logs):
-        return gaussian_process._negative_log_likelihood(np.exp(logs), X[:30], Y[:30], gaussian_process._trends(X[:30]))
+        linear = X[:30] @ X[:30].T
+        return negative_log_likelihood(Hyperparameters.from_logs(logs, 2), X[:30], Y[:30], [linear, linear**2 / 9])
 
     logs = np.linspace(-1, 1, 4 + lengths)
     np.testing.assert_allclose(likelihood(logs)[1], approx_fprime(logs, lambda at: likelihood(at)[0], 1e-6), atol=1e-3)
@@ -70,7 +78,7 @@ def test_the_gaussian_processes_gradient(lengths):
 def test_logs_make_a_power_law_linear():
     x = np.exp(1.5 * X)
     y = 3 * x[:, 0] ** 0.5 / x[:, 1] ** 0.3
-    predicted = run(Polynomial("linear"), x, y, compress=True, log_target=True).predicted
+    predicted = run(Polynomial("linear"), x, y, log_inputs=True, log_target=True).predicted
     assert np.median(np.abs(predicted / y[HELD] - 1)) < 0.02
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from jaxmodels.model.fitted import Model
 from jaxmodels.model.steps import (
     Blend,
     Chain,
@@ -87,17 +86,6 @@ def test_a_sound_chain_passes_and_gives_its_value(chain, value):
 def test_a_broken_step_is_refused_with_its_cause(step, cause):
     with pytest.raises(ValueError, match=cause):
         check_chain((step,), 2)
-
-
-@pytest.mark.parametrize("run", ["table", "fire", "campaign/1-clean", "campaign/2-clean"])
-def test_released_chains_pass(run):
-    model = decode(Model, (RELEASED / run / "model.json").read_bytes())
-    columns = sum(len(column.terms) for column in model.inputs)
-    for target in model.targets:
-        for predictor in filter(None, [target.best, target.single]):
-            check_chain(predictor.chain, columns)
-            if predictor.interval.ratio:
-                check_chain(predictor.interval.ratio, columns)
 
 
 def test_the_released_papers_chains_pass():

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from jaxmodels.learners.candidate import Candidate
 from jaxmodels.learners.polynomial import Polynomial
-from jaxmodels.learners.trial import Candidate, Sample, Trial
+from jaxmodels.learners.trial import Sample, Trial
 from jaxmodels.synth import augment as augmenting
 
 
@@ -13,7 +14,8 @@ def test_rows_are_made_once_and_never_from_held_rows(monkeypatch):
     x = rng.normal(size=(50, 3))
     y = np.where(np.arange(50) < 40, x[:, 0] ** 3, np.nan)
     candidates = [Candidate(Polynomial(name), augment="copula") for name in ("linear", "quadratic")]
-    trial = Trial((*candidates, Candidate(Polynomial("linear"))), "y", np.arange(40), np.arange(40, 50), 3, seed=0)
+    candidates = (*candidates, Candidate(Polynomial("linear")))
+    trial = Trial(candidates=candidates, target="y", train=np.arange(40), held=np.arange(40, 50), columns=3, seed=0)
     augmented, _, plain = trial.run(Sample(x, {"y": y}))
     assert np.array_equal(calls, [x[:40]])
     assert np.isfinite(augmented.predicted).all()

@@ -1,4 +1,4 @@
-"""A real Ray cluster on loopback, driven by words on stdin. Run it only inside `private_environment`."""
+"""A real Ray cluster on loopback, driven by words on stdin. Run it only with the variables of a private Ray."""
 
 import os
 import sys

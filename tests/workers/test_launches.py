@@ -15,7 +15,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from jaxmodels.workers.connection import private_environment
+from jaxmodels.workers.connection import LOOPBACK, QUIET, private_home
 
 CLEAN = Path(__file__).parents[1] / "cases" / "clean.csv"
 SWEEPS = {
@@ -92,8 +92,8 @@ class TwoNodes:
 
 @pytest.fixture(scope="module")
 def cluster():
-    with private_environment():
-        nodes = TwoNodes(os.environ | {"RAY_AUTH_MODE": "token"})
+    with private_home() as home:
+        nodes = TwoNodes(os.environ | QUIET | LOOPBACK | home | {"RAY_AUTH_MODE": "token"})
         try:
             yield nodes
         finally:

@@ -4,7 +4,7 @@ import pytest
 
 import jaxmodels as jm
 from jaxmodels.learners.gaussian_process import GaussianProcess
-from jaxmodels.workers.jobs import Failure
+from jaxmodels.workers.jobs import Failure, share
 from jaxmodels.workers.placement import Placement
 from jaxmodels.workers.runner import Runner
 
@@ -14,7 +14,7 @@ RAN = []
 @dataclass(frozen=True)
 class Divide:
     by: int
-    result_type, accelerated, seconds = float, False, 1.0
+    result_type, accelerated, seconds, program = float, False, 1.0, None
 
     def run(self, data):
         RAN.append(self.by)
@@ -22,12 +22,24 @@ class Divide:
 
 
 def test_results_are_recalled_and_failures_are_tried_again(tmp_path):
+    RAN.clear()
     with Placement().start() as workers:
         runner = Runner(workers, tmp_path)
         for data in (6, 6, 12):
-            results = runner.run([Divide(by) for by in range(3)], runner.share(data))
+            results = runner.run([Divide(by) for by in range(3)], share(data))
             assert results == [Failure("ZeroDivisionError: division by zero"), data, data / 2]
     assert sorted(RAN) == [0, 0, 0, 1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("damaged", [b"", b"[1.", b'"text"', bytes(8)])
+def test_a_damaged_result_is_made_again(tmp_path, damaged):
+    with Placement().start() as workers:
+        runner = Runner(workers, tmp_path)
+        runner.run([Divide(4)], share(10))
+        (stored,) = tmp_path.iterdir()
+        stored.write_bytes(damaged)
+        assert runner.run([Divide(4)], share(10)) == [2.5]
+    assert stored.read_bytes() == b"2.5"
 
 
 def test_a_failing_learner_is_a_row_with_its_reason(cases, tmp_path, monkeypatch):

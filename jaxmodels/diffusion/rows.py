@@ -1,0 +1,23 @@
+"""What is reported of each curve."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveRow:
+    """NaN is a figure that the readings do not fix. None is one that does not apply, and gets no column."""
+
+    d_cm2_s: float = math.nan
+    d_stderr_cm2_s: float = math.nan
+    r2: float = math.nan
+    d_lo_cm2_s: float = math.nan
+    d_hi_cm2_s: float = math.nan
+    status: str
+    readings: int
+    latency_s: float = math.nan
+    plateau_s: float = math.nan
+    extraction_pct: float | None = None
+    q: float | None = None
+    initial: float | None = None
+    equilibrium: float | None = None

@@ -1,0 +1,1 @@
+"""Inputs worked out from other columns: formulas, and what a SMILES says of its molecule."""

@@ -1,0 +1,111 @@
+"""Estimates for one polymer or a mixture, from a fire run or straight from a table of tests."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from jaxmodels.chem.combustion import elements_of
+from jaxmodels.chem.structures import OK, parse
+from jaxmodels.errors import InputError, listing
+from jaxmodels.fire import paper
+from jaxmodels.fire.default_model import NAME, fit_default
+from jaxmodels.fire.run import PAPER_MODELS, FireRun
+from jaxmodels.fire.spec import Specimen
+from jaxmodels.fire.tests_table import ConeTests, screen
+from jaxmodels.model.fitted import Model
+from jaxmodels.model.steps import check_chain
+from jaxmodels.runs.predicting import predict_table
+from jaxmodels.settings import is_whole, settle
+from jaxmodels.store.codec import Json
+from jaxmodels.tables.reading import from_frame, read_table
+from jaxmodels.tables.writing import records
+from jaxmodels.workers.runner import Runner, runner_or_local
+
+NO_SYNERGY = "A mass-weighted sum cannot see synergy, which is how most flame retardants work. Test the real mixture."
+
+
+@dataclass(frozen=True)
+class _Knowledge:
+    model: Model
+    elements: set[str]  # of the training polymers
+    origin: FireRun | ConeTests
+
+    def unseen_elements(self, smiles: str) -> list[str]:
+        return sorted(elements_of(smiles) - self.elements)
+
+    def doubts(self, smiles: str, extrapolating: bool) -> list[str]:
+        if unseen := self.unseen_elements(smiles):
+            return [f"No training polymer holds {listing(unseen)}, so the estimate for {smiles} is a guess."]
+        if extrapolating:
+            return [f"{smiles} or this specimen lies outside the training tests, so the intervals may not hold."]
+        return []
+
+    def paper_models(self, runner: Runner) -> paper.PaperModels:
+        if isinstance(self.origin, ConeTests):
+            inputs = paper.training_inputs(self.origin, runner)
+            return paper.PaperLearners(list(paper.LEARNERS), self.origin, inputs, runner, seed=0).fit()
+        models = self.origin.folder.read(PAPER_MODELS, paper.PaperModels)
+        with self.origin.folder.reading(PAPER_MODELS):
+            for chain in (chain for by_target in models.chains.values() for chain in by_target.values()):
+                check_chain(chain, len(models.columns))
+        return models
+
+
+def predict(source: str | Path, smiles: str, **specimen: object) -> Json:
+    """What `fire predict --json` prints. `source` is a fire run, or a table of tests to fit on the spot."""
+    known = _open(Path(source))
+    rows = _specimens([smiles], specimen)
+    (found,) = records(rows.join(predict_table(known.model, from_frame(rows))))
+    unseen = known.unseen_elements(smiles)
+    return {
+        **found,
+        "extrapolating": found["extrapolating"] or bool(unseen),
+        "unseen_elements": unseen,
+        "notes": known.doubts(smiles, bool(found["extrapolating"])),
+    }
+
+
+def composite(source: str | Path, parts: Mapping[str, float], **specimen: object) -> Json:
+    """What `fire composite --json` prints: for each model, the parts' predictions weighted by their mass."""
+    shares = pd.Series(list(parts.values()), dtype=float)
+    if not ((shares > 0).all() and is_whole(shares.sum())):
+        raise InputError(f"The parts' shares must be above 0 and add up to 100, not {shares.sum():g}.")
+    shares /= shares.sum()
+    known = _open(Path(source))
+    rows = _specimens(list(parts), specimen)
+    physics = predict_table(known.model, from_frame(rows))
+    of_parts = {NAME: {target.name: physics[f"{target.name}_pred"].to_numpy() for target in known.model.targets}}
+    with runner_or_local() as runner:
+        if (models := known.paper_models(runner)).chains:
+            of_parts |= models.predict(paper.inputs_for(rows, runner))
+    mixed = pd.DataFrame([{target: values @ shares for target, values in each.items()} for each in of_parts.values()])
+    mixed = mixed.set_axis(pd.Index(list(of_parts), name="model"))
+
+    notes = [NO_SYNERGY]
+    for smiles, extrapolating in zip(parts, physics["extrapolating"], strict=True):
+        notes += known.doubts(smiles, extrapolating)
+    if len(impossible := mixed.index[(mixed <= 0).any(axis="columns")]):
+        notes.append(f"Estimates of 0 or less, from {listing(impossible)}, are impossible and are left empty.")
+    return {
+        "parts": records(rows.assign(mass_pct=100 * shares)),
+        "models": records(mixed.where(mixed > 0).reset_index()),
+        "notes": notes,
+    }
+
+
+def _open(source: Path) -> _Knowledge:
+    if source.is_file():
+        tests = screen(read_table(source))
+        return _Knowledge(fit_default(tests).model, tests.elements, tests)
+    run = FireRun.open(source)
+    return _Knowledge(run.model, set(run.typed_summary.elements), run)
+
+
+def _specimens(smiles: Sequence[str], settings: Mapping[str, object]) -> pd.DataFrame:
+    specimen = settle(Specimen, settings)
+    for each in smiles:
+        if (status := parse(each).status) != OK:
+            raise InputError(f"{each!r} cannot be used: {status}. Write a SMILES, with * at a repeat unit's two ends.")
+    return pd.DataFrame({"smiles": smiles, "heat_flux_kW_m2": specimen.flux, "thickness_mm": specimen.thickness})

@@ -1,0 +1,87 @@
+"""A decision tree and random forests, from scikit-learn."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from jaxmodels.learners.base import Examples, Family, Fit, Learner, TableSize
+from jaxmodels.learners.options import LearnerOptions
+from jaxmodels.learners.trees import GrownTree, join_trees
+
+TREES = 100
+MOST_LEAVES = 1_000  # in one tree, so that the model stays small enough to export
+# A large table is sampled and screened down to these many cells, but never below the fewest rows and columns.
+CELLS_TRIED_PER_SPLIT = 100_000
+MOST_CELLS = 400_000
+FEWEST_ROWS = 2_000
+FEWEST_COLUMNS = 50
+WIDE_TABLE = 100  # columns, from which a split tries only a few
+
+
+@dataclass(frozen=True)
+class Forest(Learner):
+    TRANSFORMS_TRIED = 0
+
+    name: Literal["tree", "forest"] = "forest"
+    column_share: float = 1.0  # tried at each split
+    leaf_rows: int = 1
+    random_cuts: bool = False  # extremely randomised trees
+
+    def details(self) -> list[str]:
+        unusual = {
+            f"column share {self.column_share:g}": self.column_share < 1,
+            f"leaf rows {self.leaf_rows}": self.leaf_rows > 1,
+            "random cuts": self.random_cuts,
+        }
+        return [words for words, applies in unusual.items() if applies]
+
+    def seconds(self, size: TableSize) -> float:
+        return self._trees * (4e-4 + 1.5e-8 * size.rows * math.log2(size.rows) * size.columns * self.column_share)
+
+    def most_rows(self, columns: int) -> int:
+        if self._trees == 1:
+            return super().most_rows(columns)
+        return max(FEWEST_ROWS, int(CELLS_TRIED_PER_SPLIT / (columns * self.column_share)))
+
+    def most_columns(self, size: TableSize) -> int:
+        return min(size.columns, max(FEWEST_COLUMNS, MOST_CELLS // size.rows))
+
+    @property
+    def _trees(self) -> int:
+        return 1 if self.name == "tree" else TREES
+
+    def fit(self, examples: Examples, seed: int) -> Fit:
+        from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
+
+        forest = (ExtraTreesRegressor if self.random_cuts else RandomForestRegressor)(
+            n_estimators=self._trees,
+            bootstrap=self._trees > 1 and not self.random_cuts,
+            max_features=float(self.column_share),
+            min_samples_leaf=self.leaf_rows,
+            max_leaf_nodes=MOST_LEAVES if len(examples.y) > MOST_LEAVES else None,
+            random_state=seed,
+        )
+        trees = []
+        for estimator in forest.fit(*examples).estimators_:
+            tree = estimator.tree_
+            share_of_mean = tree.value.ravel() / self._trees
+            trees.append(
+                GrownTree(tree.feature, tree.threshold, tree.children_left, tree.children_right, share_of_mean)
+            )
+        return Fit((join_trees(trees),))
+
+
+def _forests(options: LearnerOptions, size: TableSize) -> list[Forest]:
+    """Random cuts are smoother and quicker. The classic forest is for those who name it."""
+    column_share = 0.7 if size.columns < WIDE_TABLE else 0.1
+    smooth = Forest(column_share=column_share, random_cuts=True)
+    return [smooth, Forest(column_share=column_share)] if options.learners else [smooth]
+
+
+TREE = Family(
+    about="a decision tree",
+    alone=lambda options, size: Forest("tree"),
+    candidates=lambda options, size: [Forest("tree"), Forest("tree", leaf_rows=5)],
+    in_default_sweep=lambda size: False,
+)
+FOREST = Family(about="a random forest", alone=lambda options, size: Forest(), candidates=_forests)

@@ -1,0 +1,1 @@
+"""Run folders: their format, opening one, and the one way that any is written."""

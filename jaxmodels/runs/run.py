@@ -1,0 +1,167 @@
+"""A finished run, opened. Each workflow has a subclass, which also says how its results are shown."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self
+
+import pandas as pd
+
+from jaxmodels.errors import DamagedRunError, InputError
+from jaxmodels.model.fitted import Model
+from jaxmodels.runs.folder import RunFolder
+from jaxmodels.runs.manifest import MODEL, SUMMARY
+from jaxmodels.runs.migrations import upgraded_model
+from jaxmodels.runs.predicting import predict_table
+from jaxmodels.runs.registry import WORKFLOWS, load_workflow
+from jaxmodels.store.codec import Json, decode
+from jaxmodels.tables.reading import from_frame
+from jaxmodels.tables.writing import from_csv
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from jaxmodels.report.page import Page
+
+Block = str | pd.DataFrame  # of printed output: a line or a table
+
+
+class Summary(Protocol):
+    """A frozen dataclass of a run's main findings."""
+
+    @property
+    def notes(self) -> Sequence[str]: ...
+
+
+@dataclass(frozen=True)
+class OpenedRun(ABC):
+    """What every kind of run has."""
+
+    WHAT: ClassVar[str] = "a run"  # for "…, not a TGA run"
+    folder: RunFolder
+
+    @classmethod
+    def open(cls, run: "str | Path | OpenedRun") -> Self:
+        """Open a finished run folder. Nothing in it is executed."""
+        folder = RunFolder.open(run.folder.path if isinstance(run, OpenedRun) else Path(run).expanduser())
+        if folder.manifest.kind not in WORKFLOWS:
+            raise InputError(
+                f"{folder.path} is a kind of run that this version of jaxmodels lacks. Upgrade to open it."
+            )
+        opened = load_workflow(folder.manifest.kind).run_type(folder)
+        if not isinstance(opened, cls):
+            raise opened.refusal(cls.WHAT)
+        return opened
+
+    @property
+    @abstractmethod
+    def typed_summary(self) -> Summary:
+        """`summary.json` as a record."""
+
+    @abstractmethod
+    def printed(self) -> Iterator[Block]:
+        """What its command prints."""
+
+    @abstractmethod
+    def page(self) -> "Page":
+        """Its report."""
+
+    @property
+    def advice(self) -> str:
+        """What to do with this kind of run, for someone who has tried something else."""
+        return "Its report.html shows what it found."
+
+    @property
+    def version(self) -> str:
+        """Of the jaxmodels that made it."""
+        return self.folder.manifest.versions.get("jaxmodels", "")
+
+    @cached_property
+    def summary(self) -> Json:
+        """`summary.json` as it stands, and the run's folder."""
+        return {"run": str(self.folder.path)} | self.folder.read(SUMMARY, Json)
+
+    def printed_ending(self) -> str:
+        """The last line, which is left out if the folder was only a scratch one."""
+        return f"Results are in {self.folder.path}."
+
+    def printed_json(self) -> Json | list[Json]:
+        """What its command prints with --json."""
+        return self.summary
+
+    def printed_notes(self) -> Sequence[str]:
+        return self.typed_summary.notes
+
+    def plot(self) -> "Figure":
+        """What --plot draws, for a workflow that `draws_plot`."""
+        raise NotImplementedError
+
+    def has(self, name: str) -> bool:
+        return name in self.folder.manifest.files
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the run's CSV files."""
+        with self.folder.reading(name) as path:
+            return from_csv(path, text=("target", "material", "file"))
+
+    def refusal(self, needed: str) -> InputError:
+        return InputError(f"{self.folder.path} is a {self.folder.manifest.kind} run, not {needed}. {self.advice}")
+
+    def is_whole(self) -> bool:
+        """Whether repeating its command has nothing left to do."""
+        try:
+            for name in self.folder.manifest.files:
+                self.folder.check(name)
+            self.parse()
+        except DamagedRunError:
+            return False
+        return True
+
+    def parse(self) -> object:
+        """Read the run's records. In format 1, which has no checksums, only this shows them to be damaged."""
+        return self.typed_summary
+
+
+class Run(OpenedRun):
+    """A run whose model predicts the rows of a table."""
+
+    WHAT = "one with a model of a table"
+
+    @cached_property
+    def model(self) -> Model:
+        with self.folder.reading(MODEL) as path:
+            stored = path.read_bytes()
+            if self.folder.manifest.format == 1:
+                stored = json.dumps(upgraded_model(json.loads(stored))).encode()
+            model = decode(Model, stored)
+            model.check()
+        return model
+
+    @cached_property
+    def data(self) -> pd.DataFrame:
+        """The rows that the model was made from: a column for each of its inputs and targets."""
+        with self.folder.reading("data.parquet") as path:
+            return pd.read_parquet(path)
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        return self.table("leaderboard.csv")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        return self.table("predictions.csv")
+
+    def predict(self, rows: pd.DataFrame, single: bool = False) -> pd.DataFrame:
+        """Predictions, 90% intervals and the `extrapolating` flag, with the index of `rows`."""
+        return predict_table(self.model, from_frame(rows), single).set_axis(rows.index)
+
+    def parse(self) -> object:
+        return self.typed_summary, self.model, self.data
+
+
+def open_run(path: str | Path) -> Run:
+    """Open a finished run of `sweep`, `fit` or `fire fit`. Nothing in it is executed."""
+    return Run.open(path)

@@ -1,1 +1,0 @@
-"""Sweeps: the spec, the race, the blend, the honest score and the run that holds them."""

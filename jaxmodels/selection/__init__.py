@@ -1,0 +1,1 @@
+"""Choosing among candidates: records in, records out."""

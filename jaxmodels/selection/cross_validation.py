@@ -1,0 +1,167 @@
+"""The one driver that fits candidates to folds, as jobs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from jaxmodels.learners.base import Ending, Fit, TableSize
+from jaxmodels.learners.candidate import Candidate
+from jaxmodels.learners.trial import FoldResult, Sample, Trial
+from jaxmodels.selection.splits import Fold, held_rows
+from jaxmodels.workers.jobs import Failure, Shared
+
+JOB_SECONDS = 0.6  # long enough to dwarf the cost of sending and storing a job
+ACCELERATOR_SPEED = 1000  # in cores, generously: it is fastest on a whole bucket at once
+
+
+class TrialRunner(Protocol):
+    @property
+    def has_accelerator(self) -> bool: ...
+
+    def run(self, jobs: Sequence[Trial], shared: Shared[Sample]) -> Sequence[list[FoldResult] | Failure]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Validated:
+    """A candidate's results over some folds."""
+
+    candidate: Candidate
+    folds: tuple[FoldResult, ...]
+    measured: np.ndarray  # the held rows' targets
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        return np.concatenate([fold.predicted for fold in self.folds])
+
+    @property
+    def errors(self) -> np.ndarray:
+        return np.asarray(self.predicted - self.measured)
+
+    @cached_property
+    def mse(self) -> float:
+        with np.errstate(over="ignore"):
+            return float(np.mean(self.errors**2))
+
+    @property
+    def sound(self) -> bool:
+        return bool(np.isfinite([self.mse, *(fold.train_mse for fold in self.folds)]).all())
+
+    @property
+    def failure(self) -> str | None:
+        """Why the first of its jobs that failed did so."""
+        return next((fold.fit.reason for fold in self.folds if fold.fit.ending == Ending.FAILED), None)
+
+
+@dataclass
+class Effort:
+    networks: int = 0
+    epochs: int = 0
+    seconds: float = 0.0
+    jobs: int = 0
+
+    def add(self, fit: Fit) -> None:
+        self.networks += fit.networks
+        self.epochs += fit.epochs
+        self.seconds += fit.seconds
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossValidator:
+    """For one target of a table."""
+
+    sample: Shared[Sample]
+    target: str
+    seed: int
+    runner: TrialRunner
+    seed_each_fold: bool = True  # otherwise every fold draws the same random starts
+    effort: Effort = field(default_factory=Effort)
+
+    @property
+    def x(self) -> np.ndarray:
+        return self.sample.data.x
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.sample.data.targets[self.target]
+
+    @property
+    def columns(self) -> int:
+        return int(self.x.shape[1])
+
+    def some_of(self, rows: np.ndarray, most: int) -> np.ndarray:
+        """At random. Setting one row aside changes the choice by one row at most."""
+        luck = np.random.default_rng(self.seed).random(len(self.y))
+        return np.sort(rows[np.argsort(luck[rows])[:most]])
+
+    def validate(
+        self,
+        candidates: Sequence[Candidate],
+        folds: tuple[Fold, ...],
+        *,
+        watch_held: bool = False,
+        keep_models: bool = False,
+    ) -> list[Validated]:
+        """Fit every candidate to every fold. The keywords are those of `Trial`."""
+        trials = []
+        for number, fold in enumerate(folds):
+            everything = Trial(
+                candidates=tuple(dict.fromkeys(candidates)),
+                target=self.target,
+                train=fold.train,
+                held=fold.held,
+                columns=self.columns,
+                seed=self._seed_of(number),
+                watch_held=watch_held,
+                keep_models=keep_models,
+            )
+            trials += self._divided(everything)
+
+        results: dict[Candidate, list[FoldResult]] = defaultdict(list)
+        for trial, outcome in zip(trials, self.runner.run(trials, self.sample), strict=True):
+            self.effort.jobs += 1
+            for candidate, result in zip(trial.candidates, _as_results(trial, outcome), strict=True):
+                results[candidate].append(result)
+                self.effort.add(result.fit)
+        measured = self.y[held_rows(folds)]
+        return [Validated(candidate, tuple(results[candidate]), measured) for candidate in candidates]
+
+    def refit(self, candidates: Sequence[Candidate], rows: np.ndarray) -> list[Validated]:
+        """Fit each to all these rows, and keep its model. One row is predicted, to show that the model works."""
+        return self.validate(candidates, (Fold(rows, rows[:1]),), keep_models=True)
+
+    def _seed_of(self, fold: int) -> int:
+        return int(np.random.default_rng([self.seed, fold]).integers(2**31)) if self.seed_each_fold else self.seed
+
+    def _divided(self, everything: Trial) -> list[Trial]:
+        """Jobs whose candidates share a program. They do not depend on the number of workers."""
+        size = TableSize(len(everything.train), self.columns)
+        by_program = defaultdict(list)
+        for candidate in everything.candidates:
+            if not candidate.augment:
+                by_program[candidate.program(size)].append(candidate)
+        trials = []
+        for alike in map(tuple, by_program.values()):
+            each = self._candidates_per_job(replace(everything, candidates=alike))
+            trials += [replace(everything, candidates=alike[at : at + each]) for at in range(0, len(alike), each)]
+        if augmented := tuple(candidate for candidate in everything.candidates if candidate.augment):
+            trials.append(replace(everything, candidates=augmented))  # one job, so that the rows are made once
+        return trials
+
+    def _candidates_per_job(self, alike: Trial) -> int:
+        speed = ACCELERATOR_SPEED if alike.accelerated and self.runner.has_accelerator else 1
+        count = len(alike.candidates)
+        affordable = max(1, int(count * JOB_SECONDS * speed / alike.seconds))
+        if affordable >= count:
+            return count
+        return 1 << (affordable.bit_length() - 1)  # a power of two fills whole tiles
+
+
+def _as_results(trial: Trial, outcome: list[FoldResult] | Failure) -> list[FoldResult]:
+    if not isinstance(outcome, Failure):
+        return outcome
+    failed = FoldResult(Fit((), Ending.FAILED, outcome.reason), np.full(len(trial.held), np.nan))
+    return [failed] * len(trial.candidates)

@@ -1,0 +1,51 @@
+"""What a search is told, and what it hands back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxmodels.learners.candidate import Candidate
+from jaxmodels.model.fitted import Predictor
+from jaxmodels.selection.splits import Split
+from jaxmodels.selection.standings import RankBy, Standing
+from jaxmodels.synth.spec import Method
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    rank_by: RankBy = "cv"
+    log_target: bool = False
+    keep_outliers: bool = False
+    augment: Method | None = None
+
+
+class Outlier(NamedTuple):
+    row: int
+    expected: float  # what the other rows suggest
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyntheticComparison:
+    """A candidate with synthetic rows, against itself without them."""
+
+    candidate: Candidate
+    rmse_without: float
+    rmse_with: float | None  # None if that failed
+    helped: bool
+    hurt: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    split: Split  # less the outliers
+    best: Predictor
+    single: Predictor | None
+    held_predictions: np.ndarray  # for `split.held`, each made without its row
+    standings: Sequence[Standing]
+    rank_by: RankBy
+    curves: Mapping[str, np.ndarray]  # of the networks in the model, by description
+    outliers: Sequence[Outlier] = ()
+    is_mean: bool = False  # nothing beat it
+    synthetic: Sequence[SyntheticComparison] = ()

@@ -1,0 +1,18 @@
+"""From chosen candidates to models of all the usable rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jaxmodels.selection.cross_validation import CrossValidator, Validated
+from jaxmodels.selection.standings import require_rankable, standing_of
+
+
+def require_refitted(validator: CrossValidator, refits: Sequence[Validated]) -> None:
+    """Refuse if none of them could be fitted."""
+    require_rankable([standing_of(each) for each in refits], "mse", validator.target)
+
+
+def learning_curves(fitted: Sequence[Validated]) -> dict[str, np.ndarray]:
+    curves = {str(each.candidate): each.folds[0].fit.curve for each in fitted}
+    return {description: curve for description, curve in curves.items() if curve is not None}

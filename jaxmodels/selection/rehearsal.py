@@ -1,0 +1,43 @@
+"""The jobs that a search would run, found by running it on made-up results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from jaxmodels.learners.base import Fit
+from jaxmodels.learners.trial import FoldResult, Sample, Trial
+from jaxmodels.model.steps import Dense
+from jaxmodels.workers.jobs import Shared
+
+STARTING_SECONDS = 6.0  # importing and compiling
+SECONDS_PER_JOB = 0.01  # sending and storing
+MADE_UP_ERROR = 0.2  # of the target's spread: small enough that the search goes on as if it had learned something
+
+Round = Sequence[Trial]
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """Stands in for a runner. The rounds after a race are typical ones, since the real ones depend on who wins it."""
+
+    rounds: list[Round] = field(default_factory=list)
+    has_accelerator: bool = False
+
+    def run(self, jobs: Sequence[Trial], shared: Shared[Sample]) -> list[list[FoldResult]]:
+        rng = np.random.default_rng(len(self.rounds))
+        self.rounds.append(jobs)
+        fit = Fit((Dense(np.zeros((1, shared.data.x.shape[1])), np.zeros(1)),), weights=1)
+
+        def made_up(trial: Trial) -> FoldResult:
+            y = shared.data.targets[trial.target]
+            errors = rng.uniform(-MADE_UP_ERROR, MADE_UP_ERROR, len(trial.held)) * y[trial.train].std()
+            return FoldResult(fit, y[trial.held] + errors, train_rows=len(trial.train), train_mse=1.0)
+
+        return [[made_up(trial) for _ in trial.candidates] for trial in jobs]
+
+
+def round_seconds(jobs: Round, cores: int) -> float:
+    """A round lasts at least as long as its longest job."""
+    lengths = [job.seconds + SECONDS_PER_JOB for job in jobs]
+    return max(sum(lengths) / cores, *lengths)

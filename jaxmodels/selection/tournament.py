@@ -1,0 +1,138 @@
+"""The default search: scout, race, cross-validate the finalists, blend them, and refit on all rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxmodels.learners.base import Keep, TableSize
+from jaxmodels.learners.candidate import Candidate, Transform
+from jaxmodels.learners.options import LearnerOptions
+from jaxmodels.learners.polynomial import Mean
+from jaxmodels.learners.registry import FAMILIES, load_family
+from jaxmodels.model.fitted import Interval, Predictor
+from jaxmodels.model.steps import Blend
+from jaxmodels.selection.augmenting import try_synthetic_rows
+from jaxmodels.selection.blend import Choice, choose_blend, choose_one, clearly_smaller, numbered
+from jaxmodels.selection.cross_validation import CrossValidator, Validated
+from jaxmodels.selection.race import RaceResult, race
+from jaxmodels.selection.records import Rules, Selection
+from jaxmodels.selection.refitting import learning_curves, require_refitted
+from jaxmodels.selection.scouting import scout
+from jaxmodels.selection.splits import Split
+from jaxmodels.selection.standings import RankBy, Standing, require_rankable, standing_of
+from jaxmodels.selection.uncertainty import fit_interval
+
+MEAN = Candidate(Mean())
+
+
+class Team(NamedTuple):
+    """The candidates that make the model."""
+
+    weights: dict[Candidate, float]
+    errors: np.ndarray  # for each held row, of choices that never saw it
+
+
+def run_tournament(
+    validator: CrossValidator, split: Split, groups: np.ndarray, options: LearnerOptions, rules: Rules
+) -> Selection:
+    """`groups` has a number for each row of the table."""
+    scouted = scout(validator, split, rules)
+    split = split.without(np.array([outlier.row for outlier in scouted.outliers], int))
+    held_groups = groups[split.held]
+
+    raced = RaceResult(finalists=[], others=[])
+    if options.includes_grid:
+        raced = race(validator, split, options, rules.rank_by, scouted.transforms)
+    rivals = _rivals(options, TableSize(len(split.usable), validator.columns), scouted.transforms, rules)
+    finalists = validator.validate([*raced.finalists, *rivals], split.folds)
+    synthetic = try_synthetic_rows(validator, split, held_groups, finalists, rules.augment) if rules.augment else {}
+    standings = {each: standing_of(each) for each in (*finalists, *synthetic)}
+    require_rankable(list(standings.values()), rules.rank_by, validator.target)
+    sound = {each: standing for each, standing in standings.items() if each.sound}
+
+    team = _choose_team(sound, held_groups, rules.rank_by, validator.seed)
+    (mean,) = validator.validate([MEAN], split.folds)
+    if not clearly_smaller(team.errors, mean.errors, held_groups):
+        team = Team({MEAN: 1.0}, mean.errors)
+    held_predictions = mean.measured + team.errors
+    small = _smallest_good_model(sound, held_groups)
+
+    # One round of jobs refits the team and the small model.
+    keep: Keep = "median" if rules.rank_by == "cv" else "best"
+    team_refits = [_for_refit(candidate, keep) for candidate in team.weights]
+    small_refits = [_for_refit(small.candidate, "best")] if small else []
+    refits = validator.refit([*team_refits, *small_refits], split.usable)
+    members = refits[: len(team_refits)]
+    require_refitted(validator, members)
+    single = None
+    if small and refits[-1].sound:
+        interval = fit_interval(small.predicted, small.errors, rules.log_target)
+        single = Predictor(str(small.candidate), refits[-1].folds[0].fit.chain, interval)
+
+    weighted = [replace(each, blend_weight=team.weights.get(each.candidate, 0.0)) for each in standings.values()]
+    return Selection(
+        split=split,
+        best=_blended(members, team, fit_interval(held_predictions, team.errors, rules.log_target)),
+        single=single,
+        held_predictions=held_predictions,
+        standings=[*weighted, *raced.others],
+        rank_by=rules.rank_by,
+        curves=learning_curves([each for each in refits if each.sound]),
+        outliers=scouted.outliers,
+        is_mean=MEAN in team.weights,
+        synthetic=list(synthetic.values()),
+    )
+
+
+def _rivals(options: LearnerOptions, size: TableSize, transforms: Sequence[Transform], rules: Rules) -> list[Candidate]:
+    """What is tried beside the grid of networks."""
+    untransformed = [Transform(log_target=rules.log_target)]
+    names = options.learners or [name for name in FAMILIES if load_family(name).in_default_sweep(size)]
+    return [
+        Candidate(learner, transform)
+        for name in names
+        for learner in load_family(name).candidates(options, size)
+        for transform in transforms[: learner.TRANSFORMS_TRIED] or untransformed
+    ]
+
+
+def _choose_team(standings: Mapping[Validated, Standing], groups: np.ndarray, rank_by: RankBy, seed: int) -> Team:
+    errors = np.stack([each.errors for each in standings], axis=1)
+    if rank_by == "cv":
+        choice = choose_blend(errors, groups, seed)
+    elif rank_by == "mse":
+        choice = choose_one(errors, groups, seed)
+    else:  # chosen by its training error, so its held-out errors are fair as they stand
+        winner = int(np.argmin([standing.merit(rank_by) for standing in standings.values()]))
+        choice = Choice(np.eye(len(standings))[winner], errors[:, winner])
+    weights = {each.candidate: weight for each, weight in zip(standings, choice.weights, strict=True) if weight}
+    return Team(weights, choice.errors)
+
+
+def _smallest_good_model(standings: Mapping[Validated, Standing], groups: np.ndarray) -> Validated | None:
+    """Among those best suited to stand alone, the one with fewest weights within a standard error of their best."""
+    highest_grade = max(each.candidate.learner.as_single() for each in standings)
+    if not highest_grade:
+        return None
+    suited = [each for each in standings if each.candidate.learner.as_single() == highest_grade]
+    best = min(suited, key=lambda each: each.mse)
+    squares = np.bincount(numbered(groups), best.errors**2)
+    standard_error = squares.std() * np.sqrt(len(squares)) / len(groups)
+    good = [each for each in suited if each.mse <= best.mse + standard_error]
+    return min(good, key=lambda each: standings[each].weights)
+
+
+def _for_refit(candidate: Candidate, keep: Keep) -> Candidate:
+    return replace(candidate, learner=candidate.learner.for_refit(keep))
+
+
+def _blended(refits: Sequence[Validated], team: Team, interval: Interval) -> Predictor:
+    """A member whose refit failed leaves its weight to the others."""
+    members = {refit: weight for refit, weight in zip(refits, team.weights.values(), strict=True) if refit.sound}
+    chains = tuple(refit.folds[0].fit.chain for refit in members)
+    if len(members) == 1:
+        return Predictor(str(next(iter(members)).candidate), chains[0], interval)
+    weights = np.array(list(members.values()))
+    return Predictor(f"a blend of {len(members)} models", (Blend(chains, weights / weights.sum()),), interval)

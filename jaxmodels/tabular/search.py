@@ -1,0 +1,94 @@
+"""Model every target of a study. The result depends on the study alone, never on where its jobs run."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from jaxmodels.learners.trial import Sample
+from jaxmodels.model.fitted import Model
+from jaxmodels.model.inputs import Category
+from jaxmodels.runs.manifest import MODEL
+from jaxmodels.runs.summary import SweepSummary
+from jaxmodels.runs.workflow import Results, csv_files
+from jaxmodels.selection.cross_validation import CrossValidator, Effort, TrialRunner
+from jaxmodels.selection.rehearsal import Rehearsal, Round
+from jaxmodels.store.codec import encode
+from jaxmodels.tabular.conclusions import Conclusion, conclude
+from jaxmodels.tabular.study import Study
+from jaxmodels.workers.devices import Device
+from jaxmodels.workers.jobs import Workers, share
+from jaxmodels.workers.runner import Runner, side_by_side
+
+
+@dataclass(frozen=True)
+class Searched:
+    study: Study
+    conclusions: list[Conclusion]  # for each target
+    summary: SweepSummary
+
+    @property
+    def model(self) -> Model:
+        return Model(self.study.dataset.inputs, tuple(each.target for each in self.conclusions), self.study.derived)
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        return _joined([each.leaderboard for each in self.conclusions])
+
+    def results(self) -> Results:
+        dataset = self.study.dataset
+        labels = {column.name: "str" for column in dataset.inputs if isinstance(column, Category)}
+        data = pd.DataFrame(dataset.columns | dataset.targets).astype(labels)
+        tables = csv_files(
+            leaderboard=self.leaderboard,
+            predictions=_joined([each.predictions for each in self.conclusions]),
+            curves=_joined([each.curves for each in self.conclusions]),
+            coefficients=_joined([each.coefficients for each in self.conclusions]),
+        )
+        return Results(self.summary, {MODEL: encode(self.model), "data.parquet": data.to_parquet(), **tables})
+
+
+def search(study: Study, runner: Runner) -> Searched:
+    def conclude_one(validator: CrossValidator) -> Conclusion:
+        selection = study.protocol.select(validator, study.splits[validator.target])
+        return conclude(study, validator.target, selection)
+
+    validators = _validators(study, runner)
+    conclusions = side_by_side(conclude_one, validators, runner.workers)
+    efforts = [validator.effort for validator in validators]
+    return Searched(study, conclusions, _summary(study, conclusions, efforts, runner.workers))
+
+
+def rehearse(study: Study) -> list[Round]:
+    """The rounds of jobs that `search` would run."""
+    rehearsal = Rehearsal()
+    for validator in _validators(study, rehearsal):
+        study.protocol.select(validator, study.splits[validator.target])
+    return rehearsal.rounds
+
+
+def _validators(study: Study, runner: TrialRunner) -> list[CrossValidator]:
+    dataset = study.dataset
+    sample = share(Sample(dataset.x, dataset.targets, widths=tuple(len(column.terms) for column in dataset.inputs)))
+    return [CrossValidator(sample=sample, target=name, seed=study.spec.seed, runner=runner) for name in study.splits]
+
+
+def _summary(study: Study, conclusions: list[Conclusion], efforts: list[Effort], workers: Workers) -> SweepSummary:
+    networks = sum(effort.networks for effort in efforts)
+    device = workers.device if networks else Device("cpu", "cpu")
+    lanes_at_work = min(workers.lanes, sum(effort.jobs for effort in efforts))
+    return SweepSummary(
+        rows=len(study.dataset.x),
+        backend=device.backend,
+        device=device.name,
+        candidates=sum(len(each.leaderboard) for each in conclusions),
+        networks_trained=networks,
+        network_epochs=sum(effort.epochs for effort in efforts),
+        train_seconds=sum(effort.seconds for effort in efforts) / lanes_at_work,
+        scores={each.target.name: each.scores for each in conclusions},
+        inputs={column.name: column.kind for column in study.dataset.inputs},
+        notes=(*study.dataset.notes, *(note for each in conclusions for note in each.notes)),
+    )
+
+
+def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(frames, ignore_index=True)

@@ -1,0 +1,39 @@
+"""`sweep` and `fit` as workflows."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+
+from jaxmodels.runs.launch import launch, request_for
+from jaxmodels.runs.workflow import Plan, Workflow
+from jaxmodels.tables.loading import TableSource, table_of
+from jaxmodels.tabular.run import SweepRun
+from jaxmodels.tabular.spec import FitSpec, ModelSpec, SweepSpec
+
+ModelSpecT = TypeVar("ModelSpecT", bound=ModelSpec)
+
+
+@dataclass
+class TableWorkflow(Workflow[ModelSpecT, SweepRun]):
+    kind = "table"
+    run_type = SweepRun
+    spec_type: type[ModelSpecT]
+
+    def prepare(self, spec: ModelSpecT, frame: pd.DataFrame | None) -> Plan:
+        from jaxmodels.tabular.planning import check_table  # loads the learners, which opening a run does not need
+
+        checked = check_table(spec, table_of(spec, frame, spec.target))
+        return Plan(spec, checked.data_hash, checked.fit)
+
+
+SWEEP = TableWorkflow(SweepSpec)
+FIT = TableWorkflow(FitSpec)
+
+
+def sweep(
+    data: TableSource, target: str | list[str], out: str | Path, overwrite: bool = False, **options: object
+) -> SweepRun:
+    """What the `sweep` command does, for a data frame or a file. Its options are keywords here."""
+    return launch(SWEEP, request_for(SweepSpec, {"data": data, "target": target, **options}), out, overwrite)
