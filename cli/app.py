@@ -48,7 +48,8 @@ def run(arguments: list[str]) -> int:
     except WorkError as error:
         return _complain(str(error), FAULT_OF_THE_MACHINE)
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}. Put that right, then repeat the command to go on."
+        where = f"{error.filename}: " if error.filename else ""
+        message = f"{where}{error.strerror or error}. Put that right, then repeat the command to go on."
         return _complain(message, FAULT_OF_THE_MACHINE)
 
 

@@ -43,7 +43,7 @@ def run_workflow(name: str, settings: Mapping[str, object], source: str = "") ->
     request = request_for(workflow.spec_type, located(workflow.spec_type, rest), source)
     if workflow.needs_out and delivery.out is None:
         raise InputError("Name the folder for the results with --out.")
-    check_plot(delivery.plot)
+    check_plot(delivery.plot, folder_to_come=delivery.out)
     with folder_or_scratch(delivery.out) as folder:
         with watching() as watcher:
             run = launch(workflow, request, folder, delivery.overwrite, watcher)

@@ -37,10 +37,11 @@ def check_out(out: Path | None) -> None:
         check_output(out)
 
 
-def check_plot(plot: Path | None) -> None:
+def check_plot(plot: Path | None, folder_to_come: Path | None = None) -> None:
     if plot and plot.suffix.lower() not in PLOT_ENDINGS:
         raise InputError(f"{plot.name} must end in .png, .svg or .pdf. Change --plot.")
-    check_out(plot)
+    if plot and (plot.parent != folder_to_come or plot.parent.exists()):
+        check_out(plot)
 
 
 def save_plot(figure: "Figure", plot: Path) -> None:

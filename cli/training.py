@@ -70,7 +70,10 @@ def _read_sweep_file(path: Path) -> dict[str, object]:
 def _run_named_workflow(name: str, in_file: Mapping[str, object], typed: Mapping[str, object], source: str) -> None:
     if name not in WORKFLOWS:
         raise InputError(f"{source}: `workflow` is one of {listing(WORKFLOWS, len(WORKFLOWS))}, not {name!r}.")
-    run_workflow(name, {**located(load_workflow(name).spec_type, in_file, Path(source).parent), **typed}, source)
+    spec_type = load_workflow(name).spec_type
+    if foreign := sorted(set(typed) - {*spec_type.model_fields, *Placement.model_fields, *Delivery.model_fields}):
+        raise InputError(f"The {name} workflow of {source} has no option --{foreign[0].replace('_', '-')}.")
+    run_workflow(name, {**located(spec_type, in_file, Path(source).parent), **typed}, source)
 
 
 def _specs(in_file: Mapping[str, object], typed: Mapping[str, object], source: str) -> list[SweepSpec]:

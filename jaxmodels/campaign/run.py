@@ -71,9 +71,13 @@ class CampaignRun(Run):
         if not super().is_whole() or self.typed_summary.failed:
             return False
         try:
-            return all(SweepRun.open(self.folder.path / name).is_whole() for name in self.typed_summary.scores)
+            return all(self._still_holds(name) for name in self.typed_summary.scores)
         except InputError:
             return False
+
+    def _still_holds(self, name: str) -> bool:
+        member = SweepRun.open(self.folder.path / name)
+        return member.is_whole() and member.typed_summary.scores == self.typed_summary.scores[name]
 
     def _failures(self) -> str:
         summary = self.typed_summary

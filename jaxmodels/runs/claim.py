@@ -9,16 +9,16 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from jaxmodels.errors import InputError
+from jaxmodels.runs.drawn import drawn_files, touched_up
 from jaxmodels.runs.folder import RunFolder
 from jaxmodels.runs.manifest import JOBS, LOCK, MANIFEST, STAGING, Manifest, read_manifest
 from jaxmodels.store.codec import is_fingerprint
-from jaxmodels.store.files import Content, checksum, is_draft, write_atomically
+from jaxmodels.store.files import Content, checksum, is_draft, set_aside, write_atomically
 
 # When a run turns out to be impossible, its jobs may still serve the corrected command. Fewer are not worth a folder.
 WORTH_KEEPING_SECONDS = 30
@@ -62,7 +62,7 @@ class Claim:
         self._refuse_to_lose([self.path / name for name in files])
         with self._staged(files) as staging:
             checksums = {name: checksum(staging / name) for name in files}
-            set_aside = {path: _set_aside(path) for path in self._users_files(files)}
+            kept = {path: set_aside(path) for path in self._users_files(files)}
             old_results = self._old_results()
             # From here on, a crash leaves an unfinished run whose jobs are all stored.
             replace(wanted, files=tuple({*files, *(self.found.files if self.found else ())})).save(self.path)
@@ -73,7 +73,7 @@ class Claim:
         finished = replace(wanted, finished=True, files=tuple(files), checksums=checksums)
         finished.save(self.path)
         self._remove_jobs()
-        return RunFolder(self.path, finished), set_aside
+        return RunFolder(self.path, finished), kept
 
     @contextmanager
     def _staged(self, files: Mapping[str, Content]) -> Iterator[Path]:
@@ -87,12 +87,14 @@ class Claim:
             shutil.rmtree(staging, ignore_errors=True)
 
     def _old_results(self) -> list[Path]:
-        return self.found.results_in(self.path) if self.found else []
+        return [*self.found.results_in(self.path), *drawn_files(self.path)] if self.found else []
 
     def _users_files(self, new_names: Mapping[str, Content]) -> list[Path]:
         """Files about to go that no run wrote as they now are."""
         old_results = self._old_results()
-        edited = [path for path in old_results if self.found and self.found.is_changed(path)]
+        edited = []
+        if self.found:
+            edited = [*filter(self.found.is_changed, old_results), *touched_up(self.path, self.found)]
         in_the_way = [self.path / name for name in new_names if (self.path / name).exists()]
         return [*edited, *(path for path in in_the_way if path not in old_results)]
 
@@ -143,8 +145,3 @@ def _locked(path: Path) -> FileLock:
 
 def _entries(folder: Path) -> set[str]:
     return {entry.name for entry in folder.glob("*") if entry.name != LOCK and not is_draft(entry)}
-
-
-def _set_aside(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem}-kept-{number}") for number in count(1))
-    return path.rename(next(name for name in names if not name.exists()))

@@ -10,13 +10,14 @@ from pathlib import Path
 from jaxmodels.errors import InputError
 from jaxmodels.runs.migrations import FORMAT, upgraded_manifest
 from jaxmodels.store.codec import Json, decode
-from jaxmodels.store.files import checksum, write_atomically
+from jaxmodels.store.files import checksum, opening_checksum, write_atomically
 
 MANIFEST = "run.json"
 SUMMARY = "summary.json"
 MODEL = "model.json"
 REPORT = "report.html"
 FIGURES = "figures/[0-9][0-9]-*.??g"
+DRAWN = ".drawn.json"  # the checksums of those two
 LOCK = ".lock"
 JOBS = "jobs"
 STAGING = ".staging"
@@ -32,12 +33,13 @@ class Source:
 
     path: str  # from the run's folder, so that the two may move together
     checksum: str = ""
+    opening: str = ""  # the checksum of its first lines
 
     @classmethod
     def of(cls, file: Path, run: Path) -> "Source":
         same_drive = file.drive == run.resolve().drive
         path = Path(os.path.relpath(file, run.resolve())) if same_drive else file
-        return cls(path.as_posix(), checksum(file))
+        return cls(path.as_posix(), checksum(file), opening_checksum(file))
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,8 @@ class Manifest:
         write_atomically(folder / MANIFEST, json.dumps(asdict(self), indent=2))
 
     def results_in(self, folder: Path) -> list[Path]:
-        """The run's own files that are there, its report included."""
-        named = [folder / Path(name).name for name in (*self.files, REPORT)]
-        return [path for path in (*named, *folder.glob(FIGURES)) if path.is_file()]
+        """The run's own files that are there."""
+        return [path for name in self.files if (path := folder / Path(name).name).is_file()]
 
     def is_changed(self, file: Path) -> bool:
         """Whether one of the run's files is known to differ from what the run wrote."""

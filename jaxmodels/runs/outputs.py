@@ -5,8 +5,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from jaxmodels.errors import InputError
-from jaxmodels.runs.manifest import FIGURES, JOBS, LOCK, MANIFEST, REPORT, STAGING, Manifest, Source, read_manifest
-from jaxmodels.store.files import Content, checksum, write_atomically
+from jaxmodels.runs.manifest import (
+    DRAWN,
+    FIGURES,
+    JOBS,
+    LOCK,
+    MANIFEST,
+    REPORT,
+    STAGING,
+    Manifest,
+    Source,
+    read_manifest,
+)
+from jaxmodels.store.files import Content, checksum, opening_checksum, write_atomically
 from jaxmodels.store.reads import files_read
 
 RUN_DEPTH = 2  # a run's files lie in its folder or one below, as do the runs of a sweep file
@@ -44,9 +55,12 @@ def _why_precious(out: Path) -> str | None:
     if any(map(out.samefile, inputs)):
         return "is also an input, and would be lost"
     runs_read = {folder: manifest for path in inputs for folder, manifest in _runs_around(path)}
-    content = checksum(out) if runs_read else ""
+    checksums = {checksum(out), opening_checksum(out)} - {""} if runs_read else set()
     for folder, manifest in runs_read.items():
-        if any(source.checksum == content or _stands_at(source, folder, out) for source in manifest.sources):
+        if any(
+            {source.checksum, source.opening} & checksums or _stands_at(source, folder, out)
+            for source in manifest.sources
+        ):
             return f"is data that {folder} was made from, and would be lost"
     return None
 
@@ -61,7 +75,8 @@ def _runs_around(file: Path) -> Iterator[tuple[Path, Manifest]]:
 def _is_part_of(file: Path, run: Path, manifest: Manifest) -> bool:
     """Without regard to case, as on Windows and macOS."""
     inside = Path(str(file.relative_to(run)).lower())
-    return inside.parts[0] in (MANIFEST, LOCK, JOBS, STAGING, REPORT, *manifest.files) or inside.match(FIGURES)
+    own = (MANIFEST, LOCK, JOBS, STAGING, REPORT, DRAWN, *manifest.files)
+    return inside.parts[0] in own or inside.match(FIGURES)
 
 
 def _stands_at(source: Source, run: Path, file: Path) -> bool:

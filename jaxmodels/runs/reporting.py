@@ -4,9 +4,10 @@ from pathlib import Path
 
 from jaxmodels.report.page import render_page, slug
 from jaxmodels.report.style import render
+from jaxmodels.runs.drawn import write_drawn
 from jaxmodels.runs.manifest import REPORT
 from jaxmodels.runs.run import OpenedRun
-from jaxmodels.store.files import write_atomically
+from jaxmodels.store.files import Content
 
 
 def write_report(run: OpenedRun | str | Path, figure_files: bool = True) -> Path:
@@ -15,11 +16,10 @@ def write_report(run: OpenedRun | str | Path, figure_files: bool = True) -> Path
     folder = opened.folder.path
     page = opened.page()
     rendered = render_page(page)
-    if figure_files:
-        for number, image in enumerate(rendered.images, start=1):
-            stem = folder / "figures" / f"{number:02}-{slug(image.title)}"
-            stem.parent.mkdir(exist_ok=True)
-            write_atomically(stem.with_suffix(".svg"), image.svg)
-            write_atomically(stem.with_suffix(".png"), render(image.figure, "png"))
-    write_atomically(folder / REPORT, rendered.html)
+    files: dict[Path, Content] = {folder / REPORT: rendered.html}
+    for number, image in enumerate(rendered.images if figure_files else (), start=1):
+        stem = folder / "figures" / f"{number:02}-{slug(image.title)}"
+        files[stem.with_suffix(".svg")] = image.svg
+        files[stem.with_suffix(".png")] = render(image.figure, "png")
+    write_drawn(folder, opened.folder.manifest, files)
     return folder / REPORT

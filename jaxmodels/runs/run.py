@@ -105,7 +105,10 @@ class OpenedRun(ABC):
     def table(self, name: str) -> pd.DataFrame:
         """One of the run's CSV files."""
         with self.folder.reading(name) as path:
-            return from_csv(path, text=("target", "material", "file"))
+            table = from_csv(path, text=("target", "material", "file"))
+            if ";" in str(table.columns[0]) and self.folder.manifest.format == 1:  # which has no checksums
+                raise ValueError("a spreadsheet has saved it with other separators")
+        return table
 
     def refusal(self, needed: str) -> InputError:
         return InputError(f"{self.folder.path} is a {self.folder.manifest.kind} run, not {needed}. {self.advice}")

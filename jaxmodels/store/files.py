@@ -5,10 +5,12 @@ import os
 import re
 import uuid
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 Content = bytes | str | Iterable[str]
 CHUNK_BYTES = 1 << 22
+OPENING_LINES = 4
 
 
 def write_atomically(path: Path, content: Content) -> None:
@@ -39,3 +41,20 @@ def checksum(path: Path) -> str:
         while chunk := file.read(CHUNK_BYTES):
             digest.update(chunk.replace(b"\r", b""))
     return digest.hexdigest()
+
+
+def opening_checksum(path: Path) -> str:
+    """A hash of a text file's first lines, which stay the same as rows are added. Empty for any other file."""
+    with path.open("rb") as file:
+        opening = b"".join(file.read(CHUNK_BYTES).splitlines()[:OPENING_LINES])
+    return "" if b"\0" in opening else hashlib.sha256(opening).hexdigest()
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a file to a name that is free, and give that."""
+    names = (path.with_stem(f"{path.stem}-kept-{number}") for number in count(1))
+    return path.rename(next(name for name in names if not name.exists()))
+
+
+def is_set_aside(path: Path) -> bool:
+    return bool(re.search(r"-kept-\d+$", path.stem))

@@ -27,6 +27,17 @@ class SweepRun(Run):
     def advice(self) -> str:
         return "Use it with `jaxmodels predict`, `optimize` or `export`."
 
+    @property
+    def predictions(self) -> pd.DataFrame:
+        predictions, summary = super().predictions, self.typed_summary
+        with self.folder.reading("predictions.csv"):
+            if len(predictions) != summary.rows * len(summary.scores):
+                raise ValueError("rows are missing")
+        return predictions
+
+    def parse(self) -> object:
+        return super().parse(), self.predictions, self.leaderboard
+
     def rows_of(self, name: str, target: str) -> pd.DataFrame:
         """One target's part of a CSV file; empty if the run has no such file."""
         if not self.has(name):

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import pandas as pd
 
+from jaxmodels.errors import InputError
 from jaxmodels.runs.launch import launch, request_for
 from jaxmodels.runs.workflow import Plan, Workflow
 from jaxmodels.tables.loading import TableSource, table_of
@@ -36,4 +37,6 @@ def sweep(
     data: TableSource, target: str | list[str], out: str | Path, overwrite: bool = False, **options: object
 ) -> SweepRun:
     """What the `sweep` command does, for a data frame or a file. Its options are keywords here."""
+    if isinstance(data, str | Path) and Path(data).suffix.lower() == ".toml":
+        raise InputError(f"{data} is a sweep file, and this takes a table. Run `jaxmodels sweep {data}`.")
     return launch(SWEEP, request_for(SweepSpec, {"data": data, "target": target, **options}), out, overwrite)

@@ -80,3 +80,10 @@ def test_a_damaged_member_is_mended(sweep, tmp_path):
     (tmp_path / "out" / "2-b" / "model.json").write_text("{")
     sweep(GOOD + OTHER)
     assert jm.open_run(tmp_path / "out" / "2-b").model.targets[0].name == "strength"
+
+
+def test_a_member_that_another_command_has_replaced_is_not_reported_as_it_was(sweep, command, tmp_path):
+    sweep(GOOD + OTHER)
+    replacing = ("--target", "hold", "--learner", "linear", "--out", tmp_path / "out" / "1-a", "--overwrite")
+    command("fit", tmp_path / "a.csv", *replacing)
+    assert "holds another run" in sweep(GOOD + OTHER, "--json").json["runs"][0]["status"]

@@ -141,3 +141,15 @@ def test_no_worker_starts_for_bad_input_a_taken_folder_or_a_finished_run(sweep, 
     for table, options in {"clean.csv": {}, "molecules.csv": {"smiles": "smiles"}}.items():
         with pytest.raises(InputError, match="no column 'strenght'"):
             jm.sweep(cases / table, "strenght", tmp_path / "other", **options)
+
+
+@pytest.mark.parametrize("again", ["report", "overwrite"])
+def test_a_report_or_figure_that_was_touched_up_is_kept(sweep, command, tmp_path, again):
+    run = tmp_path / "run"
+    sweep("--learners", "linear")
+    command("report", run)
+    for path in (run / "report.html", next(run.glob("figures/*.svg"))):
+        path.write_text("touched up")
+    for _ in range(2):
+        assert (command("report", run) if again == "report" else sweep("--learners", "linear", "--overwrite")).code == 0
+    assert [path.read_text() for path in run.rglob("*-kept-*")] == ["touched up"] * 2

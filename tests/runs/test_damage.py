@@ -65,3 +65,10 @@ def test_an_edited_tga_model(command, released, tmp_path):
     model = json.loads((run / "model.json").read_text())
     (run / "model.json").write_text(json.dumps(model | {"materials": []}))
     assert "model.json has been edited" in command("tga", "predict", run, "--rate", 10).err
+
+
+@pytest.mark.parametrize("edit", [lambda text: text.replace(",", ";"), lambda text: text[: text.index("\n", 500)]])
+def test_a_released_runs_table_that_was_saved_again_or_cut(command, released, tmp_path, edit):
+    run = shutil.copytree(released / "table", tmp_path / "run")
+    (run / "predictions.csv").write_text(edit((run / "predictions.csv").read_text()))
+    assert "predictions.csv has been edited" in command("report", run).err

@@ -141,15 +141,17 @@ def test_a_run_is_written_over_no_input_even_with_overwrite(command, laboratory,
     assert files_in(laboratory) == before
 
 
-@pytest.mark.parametrize("history", ["edited", "renamed", "run moved and table edited", "both moved and edited"])
+@pytest.mark.parametrize(
+    "history", ["edited", "renamed", "edited and renamed", "run moved and table edited", "both moved and edited"]
+)
 def test_the_training_table_is_still_known_later(command, cases, tmp_path, history):
     (project := tmp_path / "project").mkdir()
     table, run = Path(shutil.copy(cases / "clean.csv", project)), project / "run"
     command("fit", table, "--target", "strength", "--learner", "linear", "--out", run)
-    if history == "renamed":
-        table = table.rename(tmp_path / "final.csv")
-    else:
+    if "edited" in history:
         table.write_text(table.read_text() + "kaolin,50,1,30\n")
+    if "renamed" in history:
+        table = table.rename(tmp_path / "final.csv")
     if history.startswith("run moved"):
         run = run.rename(tmp_path / "run")
     if history.startswith("both moved"):
@@ -170,3 +172,9 @@ def test_a_pipe_or_a_device_is_not_replaced(command, laboratory, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert command("predict", laboratory / "model", laboratory / "new.csv", "--out", tmp_path / "pipe").code == 2
     assert (tmp_path / "pipe").is_fifo()
+
+
+def test_a_plot_may_go_in_the_folder_that_the_command_makes(command, laboratory, tmp_path):
+    run = tmp_path / "run"
+    assert command(*words(RUNS["sugar"], laboratory), "--out", run, "--plot", run / "fits.png").code == 0
+    assert (run / "fits.png").stat().st_size > 5_000
