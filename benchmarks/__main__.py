@@ -4,7 +4,8 @@ import platform
 
 import joblib
 
-PARTS = ("grid", "lm", "accuracy", "small", "sizes", "commands", "scaling", "gpu", "tga", "chemistry", "synth", "fire")
+OF_SWEEPS = ("grid", "lm", "accuracy", "intervals", "small", "sizes", "commands", "scaling", "gpu")
+PARTS = (*OF_SWEEPS, "tga", "chemistry", "synth", "fire")
 QUICK = ("grid", "lm")
 
 parser = argparse.ArgumentParser(description="Time jaxmodels beside its peers and print the ratios.")

@@ -1,6 +1,7 @@
 """Tables of 15 to 100 rows: designed experiments, 24 rows of concrete, pure noise, and a mistyped target."""
 
 from itertools import combinations, product
+from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
@@ -64,9 +65,10 @@ def main() -> None:
         trials = pd.DataFrame([try_sweep(*designed_experiment(curved, seed), rivals) for seed in range(SPLITS)])
         peer_errors = trials[[make.__name__ for make in rivals]]
         of_each = np.exp(np.log(peer_errors.rdiv(trials["rmse"], axis=0)).mean())
-        hindsight = np.exp(np.log(trials["rmse"] / peer_errors.min(axis=1)).mean())
+        hindsight = geometric_mean(trials["rmse"] / peer_errors.min(axis=1))
         print(line(f"designed, {'saturating' if curved else 'quadratic'}", trials.mean()))
-        print(f"  {of_each.round(2).to_dict()}; {hindsight:.2f} of the better on each experiment", flush=True)
+        print(f"  {of_each.round(2).to_dict()}; {hindsight:.2f} of the better on each experiment")
+        print(f"  claimed ÷ real, geometric mean {geometric_mean(trials['claimed'] / trials['rmse']):.2f}", flush=True)
     for repeats in (1, 3):
         claims = [try_sweep(*noise(repeats, seed))["r2"] > 0 for seed in range(SPLITS)]
         print(f"noise × {repeats}: {sum(claims)} of {SPLITS} runs report an R² above 0", flush=True)

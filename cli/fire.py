@@ -17,7 +17,7 @@ from .options import AsJson, Data, all_but, given, group, options_from
 from .output import show, show_json, tell
 
 SWEEP_OPTIONS_OF_ADDITIVES = (
-    *("sheet", "decimal", "target", "inputs", "ignore", "group", "drop_rows", "keep_outliers"),
+    *("sheet", "decimal", "target", "inputs", "ignore", "group", "drop_rows", "range", "keep_outliers"),
     *("smiles", "dft", "augment", "folds", "seed", "learners"),
 )
 Source = Annotated[str, typer.Argument(help="A run of `fire fit`. Default: the bundled FAA tests.", show_default=False)]

@@ -68,7 +68,8 @@ def _print_optimum(found: "Optimum") -> None:
     show(pd.DataFrame({"": names} | cells))
     if row:
         outside = "" if row.within_limits else " No measured row is within your limits."
-        show(f"\nThe best measured row is on line {row.line}.{outside}")
+        unused = " It was set aside, so the model has not learned from it." if row.set_aside else ""
+        show(f"\nThe best measured row is on line {row.line}.{unused}{outside}")
 
 
 def _cell(value: str | float | None) -> str:

@@ -20,7 +20,7 @@ RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help=JSON_HELP)]
 OutFile = Annotated[Path | None, typer.Option(help="Write to this file, not to the screen.")]
 Plot = Annotated[Path | None, typer.Option(help=PLOT_HELP)]
-Single = Annotated[bool, typer.Option("--single", help="Use the single small network, not the blend.")]
+Single = Annotated[bool, typer.Option("--single", help="Use the one small model, not the blend.")]
 
 
 def group(about: str | None = None) -> typer.Typer:

@@ -35,10 +35,10 @@ def predict(
     check_out(out)
     predicted = _predicted(model, table, single)
     tell(table.notes)
-    if "prediction_note" in predicted and (noted := int(predicted["prediction_note"].astype(bool).sum())):
-        tell([f"{noted:,} of {len(predicted):,} rows have a fault in a molecule; see prediction_note."])
     if outside := int(predicted["extrapolating"].sum()):
-        tell([f"{outside:,} of {len(predicted):,} rows are outside the training data; their intervals do not hold."])
+        tell([f"{outside:,} of {len(predicted):,} rows are outside the training data; prediction_note says why."])
+    if faulty := int((predicted["prediction_note"].astype(bool) & ~predicted["extrapolating"]).sum()):
+        tell([f"{faulty:,} of {len(predicted):,} rows have a fault in a molecule; see prediction_note."])
     typed = out.suffix.lower() in BINARY_ENDINGS if out else as_json
     deliver(_beside_inputs(table, predicted, typed), out, as_json)
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from jaxmodels.explain.goals import Goal, desirability
 from jaxmodels.explain.region import Region
-from jaxmodels.model.steps import Blend, Chain, Median, evaluate
 
-OPTIMISM = 2  # doubts added to a prediction, as in an upper confidence bound
+OPTIMISM = 3  # spreads added to a prediction, as in an upper confidence bound
 GREED = 6  # so that novelty decides among good points, and does not make up for a poor one
 REPEAT_DISTANCE = 0.25  # in reaches; a point nearer than this to a measured row teaches little
 # A point is promising if it is expected to be among the best quarter, and owes little of its worth to doubt.
@@ -48,9 +47,8 @@ def _expected_and_hoped(goals: Sequence[Goal], x: np.ndarray, remoteness: np.nda
     """Each row's desirability as predicted, and with the benefit of every doubt."""
     expected, hoped = [], []
     for goal in goals:
-        predicted, low, high = goal.predictor(x)
-        ignorance = remoteness * (high - low) / 2
-        doubt = OPTIMISM * np.hypot(disagreement(goal.predictor.chain, x), ignorance)
+        predicted, _, _, spread = goal.predictor(x)
+        doubt = OPTIMISM * remoteness * spread  # at a measured row the spread is noise, which promises nothing
         at_best = np.clip(goal.ideal, predicted - doubt, predicted + doubt)
         expected.append(goal.met(predicted))
         hoped.append(goal.met(at_best))
@@ -60,15 +58,3 @@ def _expected_and_hoped(goals: Sequence[Goal], x: np.ndarray, remoteness: np.nda
 def _novelty(distance: np.ndarray) -> np.ndarray:
     """1 - exp(-distance²): 0 for a repeat, and 1 far away."""
     return np.asarray(-np.expm1(-(distance**2)))
-
-
-def disagreement(chain: Chain, x: np.ndarray) -> np.ndarray:
-    """The standard deviation among a chain's rivals; 0 for one model."""
-    for place, step in enumerate(chain):
-        if isinstance(step, Blend | Median):
-            before, after = chain[:place], chain[place + 1 :]
-            alone = np.array([evaluate((*before, *member, *after), x) for member in step.members])
-            weights = np.abs(step.weights) if isinstance(step, Blend) else None
-            variance = np.average((alone - evaluate(chain, x)) ** 2, axis=0, weights=weights)
-            return np.asarray(np.sqrt(variance))
-    return np.zeros(len(x))

@@ -24,7 +24,7 @@ CANDIDATES = 3000
 POPULATION = 96
 GENERATIONS = 80
 POLISHING_STEPS = np.geomspace(0.2, 1e-5, 50)  # as shares of each range
-ALMOST = 0.99  # of a goal that counts as met, or of the reach at which a point is at a hole's rim
+ALMOST = 0.99  # of a goal that counts as met
 
 Inputs = dict[str, str | float | None]
 
@@ -34,6 +34,7 @@ class Setting:
     inputs: Inputs
     predicted: dict[str, float]
     interval: dict[str, tuple[float, float]]  # 90%
+    spread: dict[str, float]
     extrapolating: bool
 
 
@@ -48,6 +49,7 @@ class MeasuredRow:
     inputs: Inputs
     measured: dict[str, float]
     within_limits: bool  # of the fixes and bounds
+    set_aside: bool  # as an outlier or a test row, so that the model has not learned from it
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ def optimize(
     costs = cost(candidates)
     point = _search(cost, region, candidates[costs.argsort(kind="stable")], rng)
     best, edges = setting(point), region.edges(point)
-    at_hole = supported and region.remoteness(point[None])[0] > ALMOST
+    at_hole = supported and region.is_at_rim(point)
     experiments = next_experiments(region, goals, candidates[costs < 0], point, suggest)
     notes = region.notes + _missed(goals, best.predicted)
     if molecule_columns(run.model.derived):
@@ -117,7 +119,7 @@ def optimize(
         desirability=min(1.0, float(-cost(point[None])[0])),
         on_edge=bool(edges or at_hole),
         edges=edges,
-        best_measured=_best_measured(region, goals, used, lines),
+        best_measured=_best_measured(run, region, goals),
         suggestions=[Experiment(**vars(setting(each)), reason=reason) for each, reason in experiments],
         notes=notes,
     )
@@ -132,12 +134,12 @@ def _open_sweep(run: OpenedRun | str | Path) -> tuple[Run, SweepSummary]:
 
 def _setting(model: Model, region: Region, point: np.ndarray, single: bool, supported: bool) -> Setting:
     x = region.coded(point[None])
-    predicted, interval = {}, {}
+    predicted, interval, spread = {}, {}, {}
     for target in model.targets:
-        centre, low, high = np.ravel(target.predictor(single)(x)).tolist()
-        predicted[target.name], interval[target.name] = centre, (low, high)
+        centre, low, high, size = np.ravel(target.predictor(single)(x)).tolist()
+        predicted[target.name], interval[target.name], spread[target.name] = centre, (low, high), size
     extrapolating = not supported or any(target.domain.excludes(x)[0] for target in model.targets)
-    return Setting(region.named(point), predicted, interval, extrapolating)
+    return Setting(region.named(point), predicted, interval, spread, extrapolating)
 
 
 def _goals(
@@ -205,14 +207,19 @@ def _missed(goals: Sequence[Goal], predicted: dict[str, float]) -> list[str]:
     ]
 
 
-def _best_measured(region: Region, goals: Sequence[Goal], used: np.ndarray, lines: np.ndarray) -> MeasuredRow | None:
-    """The best training row, among those within the limits if there are any."""
-    merit = desirability([goal.met(goal.measured[used]) for goal in goals])
+def _best_measured(run: Run, region: Region, goals: Sequence[Goal]) -> MeasuredRow | None:
+    """The best of all the run's rows, among those within the limits if there are any."""
+    measured = {goal.name: run.data[goal.name].to_numpy(float) for goal in goals}
+    merit = desirability([goal.met(measured[goal.name]) for goal in goals])
     if not len(complete := np.flatnonzero(~np.isnan(merit))):
         return None
-    within = ~((region.rows < region.low) | (region.rows > region.high)).any(axis=1)
-    for place, allowed in region.allowed.items():
-        within &= np.isin(region.rows[:, place], allowed) | np.isnan(region.rows[:, place])
+    factors = find_factors(run.model, run.data)
+    within = np.logical_and.reduce([region.allows(place, factor) for place, factor in enumerate(factors)])
     row = max(complete, key=lambda row: (within[row], merit[row]))
-    measured = {goal.name: float(goal.measured[used][row]) for goal in goals}
-    return MeasuredRow(int(lines[row]), region.named(region.rows[row]), measured, bool(within[row]))
+    return MeasuredRow(
+        line=int(run.predictions["line"].iloc[row]),
+        inputs={factor.name: factor.shown(factor.values[row]) for factor in factors},
+        measured={name: float(values[row]) for name, values in measured.items()},
+        within_limits=bool(within[row]),
+        set_aside=any(np.isnan(goal.measured[row]) for goal in goals),
+    )

@@ -8,7 +8,8 @@ from scipy.spatial.distance import cdist
 from jaxmodels.errors import InputError, listing
 from jaxmodels.explain import typed
 from jaxmodels.explain.factors import Factor, Mixture, find_mixtures
-from jaxmodels.model.fitted import Domain
+from jaxmodels.model.domain import Domain
+from jaxmodels.model.steps import evaluate
 
 MOST_ANCHORS = 1500  # the rows that distances are measured to; every point tried is compared with each
 STEP = 0.25  # the distance between two categories, or a coarse factor's levels, where a whole range is 1
@@ -16,6 +17,7 @@ STEP = 0.25  # the distance between two categories, or a coarse factor's levels,
 NEIGHBOURS = 3
 REACH_QUANTILE = 0.9
 LEAST_REACH = 0.15  # or dense data would be full of tiny holes
+RIM = 0.9  # of a reach; beyond this, the data's support is about to run out
 # As shares of a factor's range.
 PADDING = 0.05
 EDGE_WIDTH = 1e-3
@@ -175,9 +177,25 @@ class Region:
         """The distance to the nearest row, in reaches: above 1 in a hole."""
         return np.asarray(self.distances(points, self.anchors).min(axis=1) / self.reach)
 
+    def is_at_rim(self, point: np.ndarray) -> bool:
+        """Whether it is about as far from the rows as either the search or a model's domain allows."""
+        x = self.coded(point[None])
+        reaches = [evaluate(domain.remoteness, x) for domain in self.domains if domain.remoteness]
+        return bool(np.max([self.remoteness(point[None]), *reaches]) > RIM)
+
     def excludes(self, points: np.ndarray) -> np.ndarray:
         x = self.coded(points)
         return np.asarray(np.any([domain.excludes(x) for domain in self.domains], axis=0))
+
+    def allows(self, place: int, factor: Factor) -> np.ndarray:
+        """Which of a factor's values, perhaps from other rows than the region's, keep to the user's limits."""
+        if factor.levels:
+            own = self.factors[place]
+            refused = {own.levels[int(level)] for level in np.setdiff1d(_seen(own), self.allowed[place])}
+            return np.array([factor.shown(value) not in refused for value in factor.values])
+        too_low = (factor.values < self.low[place]) & (self.low[place] != self.data_low[place])
+        too_high = (factor.values > self.high[place]) & (self.high[place] != self.data_high[place])
+        return np.asarray(~(too_low | too_high))
 
     def edges(self, point: np.ndarray) -> dict[str, str]:
         """The free numbers that have run into a limit."""

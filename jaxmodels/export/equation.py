@@ -1,13 +1,19 @@
-"""A single network written out for people: its equation and its table of weights."""
+"""A single network or polynomial written out for people: its equation and its table of weights."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from jaxmodels.export.program import Operation, Output, Program
-from jaxmodels.model.steps import Blend, Dense, Exp, Median, Scale, Sum
+from jaxmodels.export.program import HUGE, Instruction, Output, Program
+from jaxmodels.model.steps import Blend, Clip, Dense, Exp, Median, Products, Scale, Sum
 
-LEGEND = "Each x is an input, z a scaled input, h a neuron. sigmoid(t) = 1 / (1 + exp(-t)); relu(t) = max(t, 0)."
+LEGEND = (
+    "Each x is an input, z a scaled input, h a neuron or a weighted sum.",
+    "clip(t, a, b) = min(max(t, a), b); sigmoid(t) = 1 / (1 + exp(-t)); relu(t) = max(t, 0).",
+)
+
+Legible = Scale | Clip | Products | Dense | Exp | Median
 
 
 class Weight(NamedTuple):
@@ -27,53 +33,87 @@ class Equation(NamedTuple):
         return self.inputs + self.formulas
 
 
+class _Stage(NamedTuple):
+    """An instruction and the clip that follows it, if there is one. They are written on the same lines."""
+
+    instruction: Instruction
+    clip: Clip | None
+    results: range
+
+
 def equations(program: Program) -> list[Equation]:
-    """One for each target whose model is a network, or the median of its several starts."""
-    return [_equation(program, output) for output in program.outputs if _is_network(output)]
+    """One for each target whose model is a polynomial, a network, or the median of a network's several starts."""
+    return [_equation(program, output) for output in program.outputs if _is_legible(output)]
 
 
-def _is_network(output: Output) -> bool:
+def _is_legible(output: Output) -> bool:
     if any(isinstance(step, Sum | Blend) for step in output.predictor.chain):
         return False
-    return all(isinstance(each.step, Scale | Dense | Exp | Median) for each in output.instructions)
+    return all(isinstance(each.step, Legible) for each in output.instructions)
 
 
 def _equation(program: Program, output: Output) -> Equation:
     coded = sorted({slot for each in output.instructions for slot in each.reads if slot < len(program.terms)})
-    names = {slot: f"x{slot + 1}" for slot in coded} | _names_of_results(output)
+    stages = _stages(output.instructions)
+    names = {slot: f"x{slot + 1}" for slot in coded} | _names_of_results(stages, output.slots.predicted)
     inputs = [f"{names[slot]} = {program.terms[slot]!r}" for slot in coded]
     formulas: list[str] = []
     weights: list[Weight] = []
-    for each in output.instructions:
-        sources = [names[slot] for slot in each.reads]
-        sinks = [names[slot] for slot in each.writes]
-        for sink, formula in zip(sinks, _formulas(each.step, sources), strict=True):
-            formulas.append(f"{sink} = {formula}")
-        if isinstance(each.step, Dense):
-            weights += _weights(each.step, sources, sinks)
+    for stage in stages:
+        step = stage.instruction.step
+        sources = [names[slot] for slot in stage.instruction.reads]
+        made = _formulas(stage.instruction, sources)
+        if stage.clip:
+            made = map(_clipped, made, stage.clip.low, stage.clip.high)
+        if isinstance(step, Products):  # spelled out where they are used, as the terms of a polynomial are
+            names.update(zip(stage.results, made, strict=True))
+            continue
+        sinks = [names[slot] for slot in stage.results]
+        formulas += [f"{sink} = {formula}" for sink, formula in zip(sinks, made, strict=True)]
+        if isinstance(step, Dense):
+            weights += _weights(step, sources, sinks)
     return Equation(output.target.name, inputs, formulas, weights)
 
 
-def _names_of_results(output: Output) -> dict[int, str]:
+def _stages(instructions: list[Instruction]) -> list[_Stage]:
+    readers = Counter(slot for each in instructions for slot in each.reads)
+    stages: list[_Stage] = []
+    for each in instructions:
+        follows_on = bool(stages) and each.reads == list(stages[-1].instruction.writes)
+        is_only_reader = all(readers[slot] == 1 for slot in each.reads)
+        if isinstance(each.step, Clip) and follows_on and is_only_reader:
+            stages[-1] = stages[-1]._replace(clip=each.step, results=each.writes)
+        else:
+            stages.append(_Stage(each, clip=None, results=each.writes))
+    return stages
+
+
+def _names_of_results(stages: list[_Stage], predicted: int) -> dict[int, str]:
     scaled, neurons = count(1), count(1)
     names = {}
-    for each in output.instructions:
-        for slot in each.writes:
-            if slot == output.slots.predicted:
+    for stage in stages:
+        step = stage.instruction.step
+        for slot in stage.results:
+            if slot == predicted:
                 names[slot] = "y"
-            elif isinstance(each.step, Scale):
+            elif isinstance(step, Scale | Clip):
                 names[slot] = f"z{next(scaled)}"
-            else:
+            elif not isinstance(step, Products):
                 names[slot] = f"h{next(neurons)}"
     return names
 
 
-def _formulas(step: Operation, sources: list[str]) -> Iterator[str]:
-    match step:
+def _formulas(instruction: Instruction, sources: list[str]) -> Iterator[str]:
+    match step := instruction.step:
         case Scale():
             for name, knee, centre, spread in zip(sources, step.knee, step.centre, step.spread, strict=True):
                 value = f"asinh({name} / {knee:.10g})" if knee > 0 else name
                 yield f"({value} {_signed(-centre)}) / {spread:.10g}"
+        case Clip():
+            yield from map(_clipped, sources, step.low, step.high)
+        case Products():
+            for left, right in zip(step.left, step.right, strict=True):
+                yield f"{sources[left]}*{sources[right]}"
         case Dense():
             for row, bias in zip(step.weights, step.bias, strict=True):
                 terms = [f"{_signed(weight)}*{name}" for weight, name in zip(row, sources, strict=True) if weight]
@@ -84,6 +124,17 @@ def _formulas(step: Operation, sources: list[str]) -> Iterator[str]:
                 yield f"exp(min({name}, {step.ceiling:.10g}))"
         case Median():
             yield f"median({', '.join(sources)})"
+
+
+def _clipped(formula: str, low: float, high: float) -> str:
+    has_low, has_high = low > -HUGE, high < HUGE
+    if has_low and has_high:
+        return f"clip({formula}, {low:.10g}, {high:.10g})"
+    if has_low:
+        return f"max({formula}, {low:.10g})"
+    if has_high:
+        return f"min({formula}, {high:.10g})"
+    return formula
 
 
 def _weights(layer: Dense, sources: list[str], sinks: list[str]) -> Iterator[Weight]:

@@ -26,13 +26,13 @@ class Exported:
     bytes: int
     inputs: list[str]
     targets: list[str]
-    equations: dict[str, list[str]]  # for each target whose model is one network
+    equations: dict[str, list[str]]  # for each target whose model is one network or polynomial
     notes: list[str]
 
 
 @noting_reads()
 def export(run: str | Path | OpenedRun, to: str, out: str | Path, single: bool = False) -> Exported:
-    """Write the run's model, or its single network, to `out` in one of `FORMATS`."""
+    """Write the run's model, or its single small one, to `out` in one of `FORMATS`."""
     if to not in FORMATS:
         raise InputError(f"There is no export to {to!r}. {suggest(to, FORMATS)}")
     opened, out = Run.open(run), Path(out)

@@ -1,36 +1,48 @@
 """A model lowered to a straight list of instructions, which is all that an exporter has to translate.
 
-There is one row of numbered slots. The coded inputs fill the first; each instruction reads some and appends more.
-Choosing columns, carrying inputs on, sums, blends and intervals all come down to which slots are read.
+There is one row of numbered slots. The coded inputs fill the first. Next comes one for each category, which is 1 if its
+label is neither blank nor among the levels. Each instruction then reads some slots and appends more.
+Choosing columns, carrying inputs on, joins, sums and blends all come down to which slots are read.
 
 A new kind of step needs a case in `_lower_step`. If it is not made of the others, it also joins `Operation`, and then
 needs a case in `source.arguments`, `to_excel` and `to_onnx`, and a function in each template.
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, assert_never
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from jaxmodels.model.fitted import Interval, Model, Predictor, Target
-from jaxmodels.model.inputs import Input
-from jaxmodels.model.steps import Blend, Chain, Dense, Exp, Kernel, Median, Products, Scale, Step, Sum, Trees
+from jaxmodels.model.fitted import Model, Predictor, Target
+from jaxmodels.model.inputs import Category, Input
+from jaxmodels.model.steps import (
+    Above,
+    Beyond,
+    Blend,
+    Chain,
+    Clip,
+    Dense,
+    Exp,
+    Join,
+    Kernel,
+    Median,
+    Nearest,
+    OneInOneOut,
+    Piecewise,
+    Products,
+    Scale,
+    Smoothness,
+    Step,
+    Sum,
+    Trees,
+    linear,
+)
+from jaxmodels.store.codec import fingerprint
 
 HUGE = 1e300  # stands for infinity, which not every language can spell
+MATERN_HALVES: dict[Smoothness, int] = {"5/2": 5, "3/2": 3}  # a kernel's r is √halves · distance
 
-
-@dataclass(frozen=True)
-class Ratio:
-    """From a prediction and a factor to the ends of an interval, as `Interval.around` does."""
-
-    op: Literal["ratio"] = "ratio"
-
-    def __call__(self, x: np.ndarray) -> np.ndarray:
-        predicted, factor = x[:, :1], x[:, 1:]
-        return np.asarray(predicted * factor ** [-1, 1])
-
-
-Operation = Scale | Dense | Products | Trees | Kernel | Exp | Median | Ratio
+Operation = OneInOneOut | Dense | Products | Trees | Kernel | Nearest | Median
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +68,7 @@ class ResultSlots(NamedTuple):
     predicted: int
     lo: int
     hi: int
+    spread: int
 
 
 class Output(NamedTuple):
@@ -66,32 +79,68 @@ class Output(NamedTuple):
 
 
 class Program:
+    flag: int  # the slot that is 1 for a row that is `extrapolating`, and otherwise 0
+
     def __init__(self, inputs: tuple[Input, ...]) -> None:
         self.inputs = inputs
         self.terms = [term for column in inputs for term in column.terms]
-        self.size = len(self.terms)
+        self.categories = [column for column in inputs if isinstance(column, Category)]
+        self.size = len(self.terms) + len(self.categories)
+        self.coded = list(range(len(self.terms)))
+        self.unknown_labels = list(range(len(self.terms), self.size))
         self.instructions: list[Instruction] = []
         self.outputs: list[Output] = []
+        self._written: dict[str, range] = {}
 
     def add(self, step: Operation, reads: list[int], width: int) -> list[int]:
-        """Append an instruction, and give the slots that it writes."""
-        writes = range(self.size, self.size + width)
-        self.instructions.append(Instruction(step, reads, writes))
-        self.size += width
-        return list(writes)
+        """The slots that hold this step's results.
+
+        Work is never repeated, so targets with the same domain share it, and members with the same scaling share that.
+        """
+        work = fingerprint((step, reads))
+        if work not in self._written:
+            self._written[work] = writes = range(self.size, self.size + width)
+            self.instructions.append(Instruction(step, reads, writes))
+            self.size += width
+        return list(self._written[work])
+
+    def leading_to(self, slot: int) -> list[Instruction]:
+        """The instructions that a slot depends on, in order."""
+        wanted = {slot}
+        needed = []
+        for instruction in reversed(self.instructions):
+            if not wanted.isdisjoint(instruction.writes):
+                wanted.update(instruction.reads)
+                needed.append(instruction)
+        return needed[::-1]
 
 
 def lower(model: Model, single: bool) -> Program:
     program = Program(model.inputs)
-    coded = list(range(program.size))
     for target in model.targets:
         predictor = target.predictor(single)
-        first = len(program.instructions)
-        predicted = _lower_chain(program, predictor.chain, coded)[0]
-        instructions = program.instructions[first:]
-        lo, hi = _lower_interval(program, predictor.interval, predicted, coded)
-        program.outputs.append(Output(target, predictor, instructions, ResultSlots(predicted, lo, hi)))
+        slots = _lower_predictor(program, predictor)
+        program.outputs.append(Output(target, predictor, program.leading_to(slots.predicted), slots))
+    program.flag = _lower_flag(program, model.targets)
     return program
+
+
+def _lower_predictor(program: Program, predictor: Predictor) -> ResultSlots:
+    """As `Predictor.around` works them out."""
+    (predicted,) = _lower_chain(program, predictor.chain, program.coded)
+    (total,) = _lower_chain(program, predictor.spread.total, [predicted, *program.coded])
+    lo, hi = _lower_chain(program, predictor.spread.to_ends, [predicted, total])
+    spread = total
+    if predictor.spread.logarithmic:
+        (spread,) = program.add(Products(np.array([0]), np.array([1])), [predicted, total], width=1)
+    return ResultSlots(predicted, lo, hi, spread)
+
+
+def _lower_flag(program: Program, targets: tuple[Target, ...]) -> int:
+    outside = {_lower_chain(program, target.domain.flag, program.coded)[0] for target in targets}
+    doubts = [*program.unknown_labels, *sorted(outside)]
+    any_of = linear(*np.ones(len(doubts))), Above(0)
+    return _lower_chain(program, any_of, doubts)[0]
 
 
 def _lower_chain(program: Program, chain: Chain, slots: list[int]) -> list[int]:
@@ -114,7 +163,7 @@ def _lower_step(program: Program, step: Step, slots: list[int]) -> list[int]:
             if not len(step.left):
                 return slots
             return slots + program.add(step, slots, width=len(step.left))
-        case Trees():
+        case Trees() | Nearest():
             return program.add(step, slots, width=1)
         case Kernel():
             zeros = np.zeros(len(slots))
@@ -123,6 +172,18 @@ def _lower_step(program: Program, step: Step, slots: list[int]) -> list[int]:
             return program.add(replace(step, lengths=np.ones(len(slots))), divided, width=1)
         case Exp():
             return program.add(Exp(min(step.ceiling, HUGE)), slots, width=len(slots))
+        case Clip():
+            return program.add(Clip(_finite(step.low), _finite(step.high)), slots, width=len(slots))
+        case Beyond():
+            limits = step.low, step.high, step.hole_low, step.hole_high, step.gap
+            low, high, hole_low, hole_high, gap = map(_finite, limits)
+            return program.add(Beyond(low, high, hole_low, hole_high, gap), slots, width=len(slots))
+        case Above():
+            return program.add(Above(float(np.clip(step.limit, -HUGE, HUGE))), slots, width=len(slots))
+        case Piecewise():
+            return program.add(step, slots, width=len(slots))
+        case Join():
+            return [slot for member in step.members for slot in _lower_chain(program, member, slots)]
         case Sum():
             adding = Dense(np.ones((1, len(step.members))), bias=np.zeros(1))
             return program.add(adding, _lower_members(program, step, slots), width=1)
@@ -139,28 +200,5 @@ def _lower_members(program: Program, step: Sum | Blend | Median, slots: list[int
     return [_lower_chain(program, member, slots)[0] for member in step.members]
 
 
-def _lower_interval(program: Program, interval: Interval, predicted: int, coded: list[int]) -> list[int]:
-    if interval.ratio:
-        factor = _lower_chain(program, interval.ratio, coded)[0]
-        return program.add(Ratio(), [predicted, factor], width=2)
-    ends = _lower_chain(program, _ramp(interval), [predicted])
-    if interval.floor is None:
-        return ends
-    return _lower_chain(program, _floor(interval.floor), ends)
-
-
-def _ramp(interval: Interval) -> Chain:
-    """From a prediction to its interval's ends. A ramp between two knots is the difference of two rectifiers."""
-    start, end = interval.knots
-    first, last = interval.half_widths
-    slope = (last - first) / (end - start) if end > start else 0.0
-    past_knots = Dense(np.ones((2, 1)), bias=-np.array([start, end], float), transfer="relu", carry=True)
-    ends = Dense(np.array([[1, -slope, slope], [1, slope, -slope]]), bias=np.array([-first, first], float))
-    return past_knots, ends
-
-
-def _floor(floor: float) -> Chain:
-    """From (lo, hi) to (lo + relu(floor - lo), hi)."""
-    shortfall = Dense(np.array([[-1.0, 0]]), bias=np.array([floor], float), transfer="relu", carry=True)
-    raised = Dense(np.array([[1.0, 0, 1], [0, 1, 0]]), bias=np.zeros(2))
-    return shortfall, raised
+def _finite(limits: np.ndarray) -> np.ndarray:
+    return np.asarray(np.clip(limits, -HUGE, HUGE), float)

@@ -9,9 +9,22 @@ import numpy as np
 
 from jaxmodels.export.equation import LEGEND, Equation, equations
 from jaxmodels.export.packed_trees import PackedTrees
-from jaxmodels.export.program import Operation, Program, Ratio
+from jaxmodels.export.program import MATERN_HALVES, Operation, Program
 from jaxmodels.model.inputs import Category
-from jaxmodels.model.steps import Dense, Exp, Kernel, Median, Products, Scale, Trees
+from jaxmodels.model.steps import (
+    Above,
+    Beyond,
+    Clip,
+    Dense,
+    Exp,
+    Kernel,
+    Median,
+    Nearest,
+    Piecewise,
+    Products,
+    Scale,
+    Trees,
+)
 from jaxmodels.names import loose
 
 SPACES = " \t\r\n\N{NO-BREAK SPACE}"
@@ -59,10 +72,30 @@ def arguments(step: Operation) -> list[Argument]:
                 Argument("child", packed.child, is_index=True),
             ]
         case Kernel():
-            return [Argument("points", step.points), Argument("weights", step.weights)]
+            return [
+                Argument("halves", np.array([MATERN_HALVES[step.smoothness]], float)),
+                Argument("points", step.points),
+                Argument("weights", step.weights),
+            ]
+        case Nearest():
+            return [Argument("points", step.points)]
+        case Clip():
+            return [Argument("low", step.low), Argument("high", step.high)]
+        case Piecewise():
+            return [Argument("knots", step.knots), Argument("values", step.values)]
+        case Beyond():
+            return [
+                Argument("low", step.low),
+                Argument("high", step.high),
+                Argument("hole_low", step.hole_low),
+                Argument("hole_high", step.hole_high),
+                Argument("gap", step.gap),
+            ]
+        case Above():
+            return [Argument("limit", np.array([step.limit]))]
         case Exp():
             return [Argument("ceiling", np.array([step.ceiling]))]
-        case Median() | Ratio():
+        case Median():
             return []
         case _:
             assert_never(step)
@@ -93,8 +126,7 @@ class Folding:
     """`names.loose` as a table of replacements, for languages that know too little Unicode to do it themselves."""
 
     def __init__(self, program: Program) -> None:
-        categories = [column for column in program.inputs if isinstance(column, Category)]
-        text = "".join(level for column in categories for level in column.levels)
+        text = "".join(level for column in program.categories for level in column.levels)
         letters = set(text + loose(text)) - {"'"}  # `loose` drops an apostrophe only at the start of a label
         variants = set(SPACES) if letters else set()
         for letter in letters:
@@ -111,9 +143,10 @@ def about(program: Program) -> Iterator[str]:
     for place, column in enumerate(program.inputs, 1):
         detail = f" one of {list(column.levels)!r}" if isinstance(column, Category) else _unit(column.unit)
         yield f"  {place}. {column.name!r}{detail}"
-    yield "Targets. Predictions and their 90% intervals hold only within the range of the training data."
+    yield "Targets. Each has a prediction, a 90% interval and a spread, which is about a standard deviation."
     for place, output in enumerate(program.outputs, 1):
         yield f"  {place}. {output.target.name!r}{_unit(output.target.unit)}: {output.predictor.description!r}"
+    yield "A row is extrapolating if it is unlike the training data or has an unknown label. Its results are guesses."
     for equation in equations(program):
         yield from _about_equation(equation)
 
@@ -121,16 +154,16 @@ def about(program: Program) -> Iterator[str]:
 def _about_equation(equation: Equation) -> Iterator[str]:
     yield ""
     yield f"Equation for y = {equation.target!r}"
-    yield LEGEND
+    yield from LEGEND
     for line in equation.inputs:  # never wrapped, since they quote users' text
         yield f"  {line}"
     for line in equation.formulas:
         yield from textwrap.wrap(f"  {line}", COMMENT_WIDTH, subsequent_indent=" " * 8)
     yield ""
     yield "Weights"
-    yield f"  {'to':6}{'from':6}weight"
+    yield f"  {'to':6}{'from':9} weight"
     for weight in equation.weights:
-        yield f"  {weight.sink:6}{weight.source:6}{weight.value!r}"
+        yield f"  {weight.sink:6}{weight.source:9} {weight.value!r}"
 
 
 def _unit(unit: str) -> str:

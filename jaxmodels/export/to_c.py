@@ -9,17 +9,25 @@ from jaxmodels.export.program import Program
 from jaxmodels.export.source import Folding, lines_of, render
 
 _PLAIN_BYTES = set(range(ord(" "), ord("~") + 1)) - set(b'"\\?')  # a ? could start a trigraph
+MOST_STACK_SLOTS = 16_384  # 128 kB; a thread's whole stack may be only a few times that
 
 
 def translate(program: Program, out: Path) -> str:
-    return render("c.jinja", program, name=_function_name(out.stem), array=_array, text=_text, fold=Folding(program))
+    return render(
+        "c.jinja",
+        program,
+        name=_prefix(out.stem),
+        on_heap=program.size > MOST_STACK_SLOTS,
+        array=_array,
+        text=_text,
+        fold=Folding(program),
+    )
 
 
-def _function_name(stem: str) -> str:
+def _prefix(stem: str) -> str:
+    """Of the names of the public functions."""
     name = re.sub(r"\W", "_", stem, flags=re.ASCII)
-    if not name[:1].isalpha():
-        name = f"model_{name}"
-    return f"{name}_predict"
+    return name if name[:1].isalpha() else f"model_{name}"
 
 
 def _array(c_type: str, name: str, values: np.ndarray | list[int]) -> str:

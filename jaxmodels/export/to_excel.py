@@ -4,6 +4,7 @@
 """
 
 import io
+from bisect import bisect
 from pathlib import Path
 from typing import NamedTuple, assert_never
 
@@ -13,14 +14,30 @@ from xlsxwriter.utility import xl_col_to_name
 
 from jaxmodels.export.equation import LEGEND, Equation, equations
 from jaxmodels.export.packed_trees import LEAF, PackedTrees
-from jaxmodels.export.program import Instruction, Program, Ratio
+from jaxmodels.export.program import MATERN_HALVES, Instruction, Program
 from jaxmodels.export.sheets import Cell, Formula, Sheet
 from jaxmodels.export.source import SPACES
 from jaxmodels.model.inputs import Category, Number, code
-from jaxmodels.model.steps import Dense, Exp, Kernel, Median, Products, Scale, Trees, matern
+from jaxmodels.model.steps import (
+    Above,
+    Beyond,
+    Clip,
+    Dense,
+    Exp,
+    Kernel,
+    Median,
+    Nearest,
+    Piecewise,
+    Products,
+    Scale,
+    Trees,
+    matern,
+)
 
 TRANSFERS = {"linear": "{}", "tanh": "TANH({})", "sigmoid": "0.5+0.5*TANH(({})/2)", "relu": "MAX({},0)"}
 ADVICE = "Type in the yellow cells. An empty cell or an unknown label counts as the average."
+FLAG_ADVICE = "TRUE if this case is unlike the training data or has an unknown label. The results are then guesses."
+WARNING_LOOK = {"bold": True, "font_color": "#9C0006", "bg_color": "#FFC7CE"}  # dark red on pink
 COLUMN_C, COLUMN_D = 2, 3  # as XlsxWriter counts them
 FIRST_NODE_ROW = 2  # under the heading
 MOST_DECAY = 600  # LibreOffice may call EXP's underflow an error
@@ -38,6 +55,7 @@ class _Steps(Sheet):
         super().__init__(book, "Steps", widths=(24, 14))
         self.values: list[float] = coded.tolist()  # of each slot, for the inputs that the workbook opens with
         self.cells: list[str] = []  # of each slot that has been filled
+        self._unknown_tests: dict[str, str] = {}  # a formula for each category
 
     def result(self, label: str, formula: str, *beside: Cell) -> None:
         """Fill the next slot."""
@@ -59,9 +77,20 @@ class _Steps(Sheet):
             is_typed = f"IF(EXACT(C{row},C{typed_row}),1,0)"  # MATCH would see wildcards
             self.add(level, Formula(is_typed, 1 if place == 0 else 0), _compared(f"A{row}", level))
             rows.append(row)
+        matches_none = f"SUM(B{rows[0]}:B{rows[-1]})=0"
         for term, row in zip(column.terms, rows[-len(column.terms) :], strict=True):
-            self.result(term, f'IF(SUM(B{rows[0]}:B{rows[-1]})=0,"",B{row})')
+            self.result(term, f'IF({matches_none},"",B{row})')
+        is_typed = f"LEN(C{typed_row})>1"  # more than the bar
+        self._unknown_tests[column.name] = f"IF(AND({matches_none},{is_typed}),1,0)"
         return f"=Steps!$A${rows[0]}:$A${rows[-1]}"
+
+    def unknown_labels(self) -> None:
+        """Fill the slots that follow the coded inputs."""
+        if self._unknown_tests:
+            self.heading("Labels", "unknown")
+        for name, formula in self._unknown_tests.items():
+            self.values.append(0.0)
+            self.result(name, formula)
 
     def instruction(self, number: int, instruction: Instruction) -> None:
         read = _Read(
@@ -88,9 +117,16 @@ class _Steps(Sheet):
             case Median():
                 self.heading(title, "result")
                 self.result("median", f"MEDIAN({self._side_by_side(read)})")
-            case Ratio():
-                predicted, factor = read.cells
-                self._results(title, [f"{predicted}/{factor}", f"{predicted}*{factor}"])
+            case Nearest():
+                self._nearest(title, step, read)
+            case Piecewise():
+                self._piecewise(title, step, read)
+            case Clip():
+                self._clip(title, step, read)
+            case Beyond():
+                self._beyond(title, step, read)
+            case Above():
+                self._results(title, [f"IF({cell}>{step.limit:.17G},1,0)" for cell in read.cells])
             case _:
                 assert_never(step)
 
@@ -113,6 +149,37 @@ class _Steps(Sheet):
             if knee > 0:
                 value = f"ASINH({value}/D{row})"
             self.result("scaled", f"({value}-E{row})/F{row}", fill, knee, centre, spread)
+
+    def _clip(self, title: str, step: Clip, read: _Read) -> None:
+        self.heading(title, "result", "low", "high")
+        for cell, low, high in zip(read.cells, step.low, step.high, strict=True):
+            row = self.next_row
+            self.result("held", f"MIN(MAX({cell},C{row}),D{row})", low, high)
+
+    def _beyond(self, title: str, step: Beyond, read: _Read) -> None:
+        self.heading(title, "result", "low", "high", "hole from", "hole to", "for a gap")
+        constants = zip(step.low, step.high, step.hole_low, step.hole_high, step.gap, strict=True)
+        for cell, limits in zip(read.cells, constants, strict=True):
+            row = self.next_row
+            in_hole = f"MIN({cell}-E{row},F{row}-{cell})"
+            distance = f"MAX(C{row}-{cell},{cell}-D{row},{in_hole},0)"
+            self.result("distance", f"IF(ISNUMBER({cell}),{distance},G{row})", *limits)
+
+    def _piecewise(self, title: str, step: Piecewise, read: _Read) -> None:
+        """Three rows a column: its knots, beside x held within them; its values, beside x's segment; the result."""
+        self.heading(title, "result", "x, segment", "points")
+        columns = zip(read.cells, read.values.tolist(), step.knots.tolist(), step.values.tolist(), strict=True)
+        for cell, x, knots, values in columns:
+            row = self.next_row
+            knot_cells, value_cells = _across(row, len(knots)), _across(row + 1, len(values))
+            held, segment = f"C{row}", f"C{row + 1}"
+            holding = Formula(f"MIN(MAX({cell},D{row}),MAX({knot_cells}))", min(max(x, knots[0]), knots[-1]))
+            finding = Formula(f"MATCH({held},{_across(row, len(knots) - 1)},1)", max(1, bisect(knots[:-1], x)))
+            self.add("knots", None, holding, *knots)
+            self.add("values", None, finding, *values)
+            start, end = (f"INDEX({knot_cells},1,{place})" for place in (segment, f"{segment}+1"))
+            first, last = (f"INDEX({value_cells},1,{place})" for place in (segment, f"{segment}+1"))
+            self.result("on the line", f"{first}+({last}-{first})*({held}-{start})/({end}-{start})")
 
     def _dense(self, title: str, step: Dense, read: _Read) -> None:
         self.heading(f"{title} {step.transfer}", "result", "bias", "weights")
@@ -137,21 +204,34 @@ class _Steps(Sheet):
         self._sum_from(first_row)
 
     def _kernel(self, title: str, step: Kernel, read: _Read) -> None:
-        """A row for each point, with r = √5 · distance in column A."""
-        self.heading(title, "term", "weight", "point")
+        """A row for each point, with the r of `steps.matern` in column A."""
+        self.heading(f"{title} {step.smoothness}", "term", "weight", "point")
         inputs = self._side_by_side(read)
-        closeness, _ = matern(read.values[None], step.points)
+        closeness, _ = matern(read.values[None], step.points, step.smoothness)
+        halves = MATERN_HALVES[step.smoothness]
         terms = step.weights * closeness[0]
         first_row = self.next_row
         for point, weight, term in zip(step.points.tolist(), step.weights.tolist(), terms.tolist(), strict=True):
             row = self.next_row
             r = Formula(
-                f"SQRT(5*SUMXMY2({inputs},{_across(row, len(point))}))",
-                cached=float(5**0.5 * np.linalg.norm(read.values - point)),
+                f"SQRT({halves}*SUMXMY2({inputs},{_across(row, len(point))}))",
+                cached=float(halves**0.5 * np.linalg.norm(read.values - point)),
             )
-            decayed = Formula(f"C{row}*(1+A{row}+A{row}^2/3)*EXP(-MIN(A{row},{MOST_DECAY}))", cached=term)
+            polynomial = f"1+A{row}+A{row}^2/3" if step.smoothness == "5/2" else f"1+A{row}"
+            decayed = Formula(f"C{row}*({polynomial})*EXP(-MIN(A{row},{MOST_DECAY}))", cached=term)
             self.add(r, decayed, weight, *point)
         self._sum_from(first_row)
+
+    def _nearest(self, title: str, step: Nearest, read: _Read) -> None:
+        self.heading(title, "distance²")
+        inputs = self._side_by_side(read)
+        squares = ((step.points - read.values) ** 2).sum(axis=1)
+        first_row = self.next_row
+        for point, square in zip(step.points.tolist(), squares.tolist(), strict=True):
+            row = self.next_row
+            squared = Formula(f"SUMXMY2({inputs},{_across(row, len(point))})", square)
+            self.add("point", squared, None, *point)
+        self.result("least distance", f"SQRT(MIN(B{first_row}:B{self.next_row - 1}))")
 
     def _sum_from(self, first_row: int) -> None:
         self.result("sum", f"SUM(B{first_row}:B{self.next_row - 1})")
@@ -212,6 +292,7 @@ def _write_inputs(front: Sheet, program: Program) -> _Steps:
         else:
             slot = len(steps.cells)
             _write_number(front, steps, column, steps.values[slot], low[slot], high[slot])
+    steps.unknown_labels()
     return steps
 
 
@@ -249,7 +330,7 @@ def _write_number(front: Sheet, steps: _Steps, column: Number, value: float, low
 
 
 def _write_results(front: Sheet, steps: _Steps, program: Program) -> None:
-    front.heading("Target", "Prediction", "Unit", "90% from", "90% to", "Model")
+    front.heading("Target", "Prediction", "Unit", "90% from", "90% to", "Spread", "Model")
     for output in program.outputs:
         front.add(
             output.target.name,
@@ -257,16 +338,26 @@ def _write_results(front: Sheet, steps: _Steps, program: Program) -> None:
             output.target.unit or None,
             steps.link(output.slots.lo),
             steps.link(output.slots.hi),
+            steps.link(output.slots.spread),
             output.predictor.description,
         )
+    front.add()
+    _write_flag(front, steps.link(program.flag))
     front.add()
     front.add(ADVICE)
 
 
+def _write_flag(front: Sheet, flag: Formula) -> None:
+    row = front.add("Extrapolating", Formula(f"{flag.text}>0", cached=bool(flag.cached)), FLAG_ADVICE)
+    rule = {"type": "formula", "criteria": f"=$B${row}", "format": front.book.add_format(WARNING_LOOK)}
+    front.worksheet.conditional_format(f"A{row}:B{row}", rule)
+
+
 def _write_equations(book: xlsxwriter.Workbook, found: list[Equation]) -> None:
     lines = Sheet(book, "Equation", widths=(120,))
-    weights = Sheet(book, "Weights", widths=(24, 8, 8, 16))
-    lines.add(LEGEND)
+    weights = Sheet(book, "Weights", widths=(24, 8, 10, 16))
+    for line in LEGEND:
+        lines.add(line)
     weights.heading("Target", "To", "From", "Weight")
     for equation in found:
         lines.heading(f"y = {equation.target!r}")

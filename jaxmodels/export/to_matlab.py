@@ -25,7 +25,7 @@ def translate(program: Program, out: Path) -> str:
             f"MATLAB names a function after its file, and cannot use {out.stem!r}. "
             "Give --out a name of letters, digits and _ that MATLAB does not use itself, such as my_model.m."
         )
-    return f"function [predicted, lo, hi] = {out.stem}(inputs)\n{code}"
+    return f"function [predicted, lo, hi, extrapolating, spread] = {out.stem}(inputs)\n{code}"
 
 
 def _functions_used(code: str) -> set[str]:

@@ -1,7 +1,7 @@
 """An ONNX graph of standard operators, in double precision, with one input for each column."""
 
 from pathlib import Path
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 import numpy as np
 import onnx
@@ -9,17 +9,40 @@ from onnx import helper, numpy_helper
 
 from jaxmodels.errors import InputError
 from jaxmodels.export.packed_trees import LEAF, PackedTrees
-from jaxmodels.export.program import Instruction, Program, Ratio
+from jaxmodels.export.program import MATERN_HALVES, Instruction, Program
 from jaxmodels.export.source import about
-from jaxmodels.model.inputs import Category, Input
-from jaxmodels.model.steps import Dense, Exp, Kernel, Median, Products, Scale, Trees
+from jaxmodels.model.inputs import Category
+from jaxmodels.model.steps import (
+    Above,
+    Beyond,
+    Clip,
+    Dense,
+    Exp,
+    Kernel,
+    Median,
+    Nearest,
+    Piecewise,
+    Products,
+    Scale,
+    Trees,
+)
 from jaxmodels.names import loose
 
 OPSET, IR_VERSION = 20, 9  # the first with RegexFullMatch
 DOUBLE, TEXT, INDEX = onnx.TensorProto.DOUBLE, onnx.TensorProto.STRING, onnx.TensorProto.INT64
-COLUMN_AXIS = [1]  # for the operators that take their axes as an operand
+BOOL = onnx.TensorProto.BOOL
+COLUMN_AXIS, SEGMENT_AXIS = [1], [2]  # for the operators that take their axes as an operand
+FLAG = "extrapolating"
+ANY_SPACES = r"[\s\p{Z}]*"
 
 Constant = np.ndarray | list[int] | float
+
+
+class _Labels(NamedTuple):
+    """The names of the matrices that are made of a category."""
+
+    coded: str
+    is_unknown: str
 
 
 class _Graph:
@@ -50,20 +73,23 @@ class _Graph:
 def translate(program: Program, out: Path) -> bytes:
     results = _result_slots(program)
     names = [column.name for column in program.inputs]
-    if clashes := sorted(results.keys() & names):
+    if clashes := sorted({*results, FLAG}.intersection(names)):
         raise InputError(f"ONNX cannot have both an input and a result called {clashes[0]!r}. Rename that column.")
 
     graph = _Graph(taken=[*names, *results])
-    slots = graph("Concat", *(_code(graph, column) for column in program.inputs), axis=1)
+    slots = _first_slots(graph, program)
     for instruction in program.instructions:
         read = graph("Gather", slots, instruction.reads, axis=1)
         written = _apply(graph, instruction, read)
         slots = graph("Concat", slots, written, axis=1)
     for name, slot in results.items():
         graph.nodes.append(helper.make_node("Gather", [slots, graph.constant(slot)], [name], axis=1))
+    flag = graph("Gather", slots, program.flag, axis=1)
+    graph.nodes.append(helper.make_node("Cast", [flag], [FLAG], to=BOOL))
 
     inputs = [_vector(column.name, TEXT if isinstance(column, Category) else DOUBLE) for column in program.inputs]
     outputs = [_vector(name, DOUBLE) for name in results]
+    outputs.insert(len(outputs) - len(program.outputs), _vector(FLAG, BOOL))  # before the spreads, as in `predict`
     model = helper.make_model(
         helper.make_graph(graph.nodes, out.stem, inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
@@ -81,6 +107,8 @@ def _result_slots(program: Program) -> dict[str, int]:
         slots[f"{output.target.name}_pred"] = output.slots.predicted
         slots[f"{output.target.name}_lo"] = output.slots.lo
         slots[f"{output.target.name}_hi"] = output.slots.hi
+    for output in program.outputs:
+        slots[f"{output.target.name}_spread"] = output.slots.spread
     return slots
 
 
@@ -88,26 +116,41 @@ def _vector(name: str, element_type: int) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, element_type, ["rows"])
 
 
-def _code(graph: _Graph, column: Input) -> str:
-    values = graph("Unsqueeze", column.name, COLUMN_AXIS)
-    if not isinstance(column, Category):
-        return values
+def _first_slots(graph: _Graph, program: Program) -> str:
+    coded, unknown = [], []
+    for column in program.inputs:
+        values = graph("Unsqueeze", column.name, COLUMN_AXIS)
+        if isinstance(column, Category):
+            labels = _code(graph, column, values)
+            coded.append(labels.coded)
+            unknown.append(labels.is_unknown)
+        else:
+            coded.append(values)
+    return graph("Concat", *coded, *unknown, axis=1)
+
+
+def _code(graph: _Graph, column: Category, values: str) -> _Labels:
     is_level = [graph("RegexFullMatch", values, pattern=_pattern(level)) for level in column.levels]
     matches = graph("Cast", graph("Concat", *is_level, axis=1), to=DOUBLE)
     coded = graph("Slice", matches, [-len(column.terms)], [len(column.levels)], COLUMN_AXIS)
-    return graph("Div", coded, graph("ReduceSum", matches, COLUMN_AXIS))  # 0 / 0 makes an unknown label a gap
+    match_count = graph("ReduceSum", matches, COLUMN_AXIS)
+    is_blank = graph("RegexFullMatch", values, pattern=ANY_SPACES)
+    is_known = graph("Or", graph("Greater", match_count, 0.0), is_blank)
+    return _Labels(
+        coded=graph("Div", coded, match_count),  # 0 / 0 makes an unknown label a gap
+        is_unknown=graph("Cast", graph("Not", is_known), to=DOUBLE),
+    )
 
 
 def _pattern(level: str) -> str:
     """The level as written or as folded, in any case and with any spacing."""
-    space = r"[\s\p{Z}]*"
 
     def spaced(spelling: str) -> str:
-        return "".join(rf"\x{{{ord(letter):x}}}{space}" for letter in spelling)
+        return "".join(rf"\x{{{ord(letter):x}}}{ANY_SPACES}" for letter in spelling)
 
     spellings = dict.fromkeys(["".join(level.split()), loose(level)])
     either = "|".join(map(spaced, spellings))
-    return f"(?i){space}'?{space}(?:{either})"
+    return f"(?i){ANY_SPACES}'?{ANY_SPACES}(?:{either})"
 
 
 def _apply(graph: _Graph, instruction: Instruction, x: str) -> str:
@@ -128,10 +171,16 @@ def _apply(graph: _Graph, instruction: Instruction, x: str) -> str:
             return graph("Exp", graph("Min", x, np.array([step.ceiling], float)))
         case Median():
             return _median(graph, len(instruction.reads), x)
-        case Ratio():
-            predicted = graph("Gather", x, [0], axis=1)
-            factor = graph("Gather", x, [1], axis=1)
-            return graph("Concat", graph("Div", predicted, factor), graph("Mul", predicted, factor), axis=1)
+        case Nearest():
+            return _nearest(graph, step, x)
+        case Piecewise():
+            return _piecewise(graph, step, x)
+        case Clip():
+            return graph("Min", graph("Max", x, step.low), step.high)
+        case Beyond():
+            return _beyond(graph, step, x)
+        case Above():
+            return graph("Cast", graph("Greater", x, step.limit), to=DOUBLE)
         case _:
             assert_never(step)
 
@@ -179,16 +228,45 @@ def _trees(graph: _Graph, trees: PackedTrees, x: str) -> str:
 
 
 def _kernel(graph: _Graph, step: Kernel, x: str) -> str:
-    """(1 + r + r²/3) · exp(-r), where r² = 5 |x - point|² = 5 (|point|² - 2 x · point + |x|²)."""
+    """As `steps.matern`, with |x - point|² = |point|² - 2 x · point + |x|²."""
     points = step.points.astype(float)
     point_terms = graph("Gemm", x, -2 * points, (points**2).sum(axis=1), transB=1)
     x_term = graph("ReduceSum", graph("Mul", x, x), COLUMN_AXIS)
     distance_squared = graph("Max", graph("Add", point_terms, x_term), 0.0)  # rounding can take it below 0
-    r_squared = graph("Mul", distance_squared, 5.0)
+    r_squared = graph("Mul", distance_squared, float(MATERN_HALVES[step.smoothness]))
     r = graph("Sqrt", r_squared)
-    polynomial = graph("Add", graph("Add", r, 1.0), graph("Div", r_squared, 3.0))
+    polynomial = graph("Add", r, 1.0)
+    if step.smoothness == "5/2":
+        polynomial = graph("Add", polynomial, graph("Div", r_squared, 3.0))
     matern = graph("Mul", polynomial, graph("Exp", graph("Neg", r)))
     return graph("MatMul", matern, step.weights.astype(float)[:, None])
+
+
+def _nearest(graph: _Graph, step: Nearest, x: str) -> str:
+    """One product finds the point. Its distance is then taken directly, since that product loses digits near 0."""
+    points = graph.constant(step.points.astype(float))
+    half_squares = (step.points**2).sum(axis=1) / 2
+    farness = graph("Gemm", graph("Neg", x), points, half_squares.astype(float), transB=1)
+    nearest = graph("Gather", points, graph("ArgMin", farness, axis=1, keepdims=0))
+    offset = graph("Sub", x, nearest)
+    return graph("Sqrt", graph("ReduceSum", graph("Mul", offset, offset), COLUMN_AXIS))
+
+
+def _piecewise(graph: _Graph, step: Piecewise, x: str) -> str:
+    """The first value, plus each segment's rise times the share of it that x has passed."""
+    knots, values = step.knots.astype(float), step.values.astype(float)
+    past_start = graph("Sub", graph("Unsqueeze", x, SEGMENT_AXIS), knots[:, :-1])
+    along = graph("Div", past_start, np.diff(knots))
+    share = graph("Min", graph("Max", along, 0.0), 1.0)
+    risen = graph("ReduceSum", graph("Mul", share, np.diff(values)), SEGMENT_AXIS, keepdims=0)
+    return graph("Add", risen, values[:, 0])
+
+
+def _beyond(graph: _Graph, step: Beyond, x: str) -> str:
+    outside = graph("Max", graph("Sub", step.low, x), graph("Sub", x, step.high))
+    in_hole = graph("Min", graph("Sub", x, step.hole_low), graph("Sub", step.hole_high, x))
+    distance = graph("Max", graph("Max", outside, in_hole), 0.0)
+    return graph("Where", graph("IsNaN", x), step.gap, distance)
 
 
 def _median(graph: _Graph, count: int, x: str) -> str:

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels.fire.folds import folds_for, scored
-from jaxmodels.fire.scaling_laws import Law, fit_law, new_polymer_interval
+from jaxmodels.fire.scaling_laws import Law, fit_law, new_polymer_spread
 from jaxmodels.fire.summary import Comparison
 from jaxmodels.fire.tests_table import ConeTests
 from jaxmodels.model.derived import Derived, feature_name
-from jaxmodels.model.fitted import Domain, Model, Predictor, Target
+from jaxmodels.model.domain import Domain, box
+from jaxmodels.model.fitted import Model, Predictor, Target
 from jaxmodels.model.inputs import Number
 from jaxmodels.model.steps import evaluate
 from jaxmodels.selection.splits import Fold
@@ -54,12 +55,12 @@ def _fit_target(tests: ConeTests, name: str, seed: int) -> _TargetFit:
     unseen = {way: _unseen(tests, name, folds)[rows] for way, folds in folds_for(tests, name, seed).items()}
     predicted = unseen["by polymer"]
     law = _law(tests, name, rows)
-    interval = new_polymer_interval(tests.terms.iloc[rows], predicted, y, tests.polymers[rows])
-    low, high = interval.around(predicted, x)
+    spread = new_polymer_spread(tests.terms.iloc[rows], predicted, y, tests.polymers[rows])
+    predictor = Predictor("physical scaling laws", law.chain, spread)
+    _, low, high, _ = predictor.around(predicted, x)
     predictions = tests.rows.loc[rows, ["line", "smiles"]].assign(
         target=name, set="by polymer", measured=y, predicted=predicted, lo=low, hi=high, fitted=evaluate(law.chain, x)
     )
-    predictor = Predictor("physical scaling laws", law.chain, interval)
     return _TargetFit(
         target=Target(name, UNITS.get(name, HEAT_RELEASE_UNIT), predictor, single=None, domain=_domain(x)),
         comparisons=[scored(name, NAME, way, y, each) for way, each in unseen.items()],
@@ -83,10 +84,6 @@ def _unseen(tests: ConeTests, name: str, folds: tuple[Fold, ...]) -> np.ndarray:
 
 def _domain(x: np.ndarray) -> Domain:
     margin = MARGIN * np.ptp(x, axis=0)
-    return Domain(
-        low=x.min(axis=0) - margin,
-        high=x.max(axis=0) + margin,
-        centre=x.mean(axis=0),
-        had_gaps=np.zeros(x.shape[1], bool),
-        whitening=np.zeros((x.shape[1], 0)),
-    )
+    low, high = x.min(axis=0) - margin, x.max(axis=0) + margin
+    strays = box(low, high, gaps_allowed=np.zeros(x.shape[1], bool))
+    return Domain(low=low, high=high, centre=x.mean(axis=0), strays=strays, whitening=np.zeros((x.shape[1], 0)))

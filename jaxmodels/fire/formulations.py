@@ -13,8 +13,9 @@ from jaxmodels.fire.additives_index import FACTORS, flame_retardancy_index, join
 from jaxmodels.fire.additives_spec import AdditivesSpec
 from jaxmodels.model.derived import Derived
 from jaxmodels.settings import settle
-from jaxmodels.tables.dataset import FEWEST_GROUPS, FEWEST_ROWS, resolve_columns
+from jaxmodels.tables.dataset import FEWEST_ROWS, resolve_columns
 from jaxmodels.tables.grid import at_lines
+from jaxmodels.tables.groups import FEWEST_GROUPS
 from jaxmodels.tables.table import Table
 from jaxmodels.tabular.spec import SweepSpec
 

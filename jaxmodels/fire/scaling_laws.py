@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from jaxmodels.model.fitted import Interval
-from jaxmodels.model.steps import Chain, Dense, Exp, Kernel, Scale, Sum
+from jaxmodels.model.spread import Spread
+from jaxmodels.model.steps import Chain, Dense, Exp, Kernel, Scale, Sum, linear, taking
 from jaxmodels.scoring import COVERAGE
 
 
@@ -124,9 +124,9 @@ def _offset_by_fingerprint(each_polymer: pd.DataFrame, offsets: np.ndarray) -> K
     return Kernel(lengths, points=points / lengths, weights=mean_offsets)
 
 
-def new_polymer_interval(
+def new_polymer_spread(
     terms: pd.DataFrame, predicted: np.ndarray, measured: np.ndarray, polymers: np.ndarray
-) -> Interval:
+) -> Spread:
     """A factor either way, from predictions made without each row's polymer. Polymers count equally."""
     _, polymer_of_row, test_counts = np.unique(polymers, return_inverse=True, return_counts=True)
     scatter_without_char = np.hypot(TEST_SCATTER, POLYMER_SCATTER)
@@ -135,13 +135,10 @@ def new_polymer_interval(
     level = min(1.0, COVERAGE * (1 + 0.5 / len(test_counts)))  # higher, since a small sample lacks its tail
     covering = np.quantile(misses, level, weights=1 / test_counts[polymer_of_row], method="inverted_cdf")
     scatters = max(LEAST_SCATTERS, float(covering))
-    log_factor = Dense(weights=np.array([[scatters * CHAR_SCATTER]]), bias=np.array([scatters * scatter_without_char]))
-    ratio = (_taking(terms, ["char_fraction"]), log_factor, FROM_LOG)
-    return Interval(knots=(0, 1), half_widths=(0, 0), ratio=ratio)
+    char_fraction = taking([1 + terms.columns.tolist().index("char_fraction")])  # after the prediction
+    noise = (char_fraction, linear(CHAR_SCATTER, plus=scatter_without_char))
+    return Spread(noise=noise, logarithmic=True, below=scatters, above=scatters)
 
 
 def _taking(terms: pd.DataFrame, names: Sequence[str]) -> Scale:
-    """A step that only chooses columns."""
-    columns = terms.columns.get_indexer(pd.Index(list(names)))
-    zeros = np.zeros(len(names))
-    return Scale(columns, fill=zeros, knee=zeros, centre=zeros, spread=np.ones(len(names)))
+    return taking(terms.columns.get_indexer(pd.Index(list(names))))

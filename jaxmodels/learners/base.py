@@ -47,11 +47,12 @@ class Ending(StrEnum):
 
 
 class AsSingle(IntEnum):
-    """How well a learner would serve as a run's one small model. Only those of the highest grade compete."""
+    """How well a learner would serve as a run's one small model."""
 
     NEVER = 0
-    IF_NEED_BE = 1
-    GLADLY = 2
+    IF_BETTER = 1  # than the network that would otherwise serve
+    IF_NEED_BE = 2
+    GLADLY = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,10 @@ class Learner(ABC):
 
     def for_refit(self, keep: Keep) -> Self:
         """Itself as it should be fitted to all rows, once cross-validation has chosen it."""
+        return self
+
+    def standing_alone(self) -> Self:
+        """Itself as one formula, where it would otherwise pool several."""
         return self
 
     def as_single(self) -> AsSingle:

@@ -2,11 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from jaxmodels.learners.base import Examples, Family, Fit, Learner, TableSize
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.trees import GrownTree, join_trees
+from jaxmodels.model.steps import Trees
+
+if TYPE_CHECKING:
+    from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
 TREES = 100
 MOST_LEAVES = 1_000  # in one tree, so that the model stays small enough to export
@@ -61,14 +65,16 @@ class Forest(Learner):
             max_leaf_nodes=MOST_LEAVES if len(examples.y) > MOST_LEAVES else None,
             random_state=seed,
         )
-        trees = []
-        for estimator in forest.fit(*examples).estimators_:
-            tree = estimator.tree_
-            share_of_mean = tree.value.ravel() / self._trees
-            trees.append(
-                GrownTree(tree.feature, tree.threshold, tree.children_left, tree.children_right, share_of_mean)
-            )
-        return Fit((join_trees(trees),))
+        return Fit((as_trees(forest.fit(*examples)),))
+
+
+def as_trees(forest: "RandomForestRegressor | ExtraTreesRegressor") -> Trees:
+    trees = []
+    for estimator in forest.estimators_:
+        tree = estimator.tree_
+        share_of_mean = tree.value.ravel() / len(forest.estimators_)
+        trees.append(GrownTree(tree.feature, tree.threshold, tree.children_left, tree.children_right, share_of_mean))
+    return join_trees(trees)
 
 
 def _forests(options: LearnerOptions, size: TableSize) -> list[Forest]:

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.optimize import minimize
 
-from jaxmodels.learners.base import LONG_TABLE, Examples, Family, Fit, Learner, TableSize
+from jaxmodels.learners.base import TINY_TABLE, Examples, Family, Fit, Learner, TableSize
 from jaxmodels.learners.options import LearnerOptions
+from jaxmodels.learners.warped_process import WarpedProcess
 from jaxmodels.model.steps import Chain, Dense, Kernel, Products, Sum, matern
 
 TUNING_ROWS = 400  # the settings are found on this many; the fit then uses all
@@ -152,13 +153,13 @@ def _trend_chain(x: np.ndarray, weights: np.ndarray, settings: Hyperparameters) 
     return Products(left, right), Dense(np.concatenate([slopes, curvatures])[None], np.zeros(1))
 
 
-def _candidates(options: LearnerOptions, size: TableSize) -> list[GaussianProcess]:
-    candidates = [GaussianProcess(trend=True)]
-    if size.rows <= LONG_TABLE:
+def _candidates(options: LearnerOptions, size: TableSize) -> list[Learner]:
+    candidates: list[Learner] = [WarpedProcess(), GaussianProcess(trend=True)]
+    if size.rows <= TINY_TABLE:  # too few rows to fix many settings
         candidates.append(GaussianProcess())
     if size.columns > MOST_LENGTHS // 2:
         candidates.append(GaussianProcess(one_length=True))
     return candidates
 
 
-GP = Family(about="Gaussian processes", alone=lambda options, size: GaussianProcess(), candidates=_candidates)
+GP = Family(about="Gaussian processes", alone=lambda options, size: WarpedProcess(starts=2), candidates=_candidates)

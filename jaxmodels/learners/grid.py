@@ -16,6 +16,7 @@ GRADIENT_EPOCHS = 1_000
 GRADIENT_PATIENCE = 100  # LM needs none, since its regularisation keeps it from overfitting
 STARTS_ALONE = 8
 STARTS_UNRACED = 4
+STARTS_OF_SINGLE = 3
 # A chosen network is refitted from more starts, so that one unlucky start cannot spoil it.
 REFIT_STARTS_FACTOR = 3
 MOST_REFIT_STARTS = 9
@@ -45,6 +46,10 @@ class GridNet(Net):
         starts = self.training.starts
         more = max(starts, min(MOST_REFIT_STARTS, REFIT_STARTS_FACTOR * starts))
         return replace(self, training=replace(self.training, starts=more, keep=keep))
+
+    def standing_alone(self) -> Self:
+        starts = max(self.training.starts, STARTS_OF_SINGLE)
+        return replace(self, training=replace(self.training, starts=starts, keep="best"))
 
     def as_single(self) -> AsSingle:
         return AsSingle.GLADLY

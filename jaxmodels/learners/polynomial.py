@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from jaxmodels.learners.base import LONG_TABLE, Examples, Family, Fit, Learner, TableSize
+from jaxmodels.learners.base import LONG_TABLE, AsSingle, Examples, Family, Fit, Learner, TableSize
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.model.steps import Chain, Dense, Products, through
 
@@ -43,6 +43,9 @@ class Polynomial(Learner):
 
     def details(self) -> list[str]:
         return ["ridge"] if self.ridge else []
+
+    def as_single(self) -> AsSingle:
+        return AsSingle.IF_BETTER
 
     def seconds(self, size: TableSize) -> float:
         terms = size.columns**2 / 2 if self.name == "quadratic" else size.columns

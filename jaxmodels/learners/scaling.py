@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxmodels.model.steps import Chain, Dense, Exp, Scale
+from jaxmodels.model.spread import Limits
+from jaxmodels.model.steps import Chain, Clip, Dense, Exp, Scale
 
 SKEWED = 0.75
 ROUNDING = 1e-12  # a column that varies by less than this share is constant, and scaling would blow its noise up
@@ -13,6 +14,10 @@ LEAST_SPREAD = 1e-150
 # A knee stands at this quantile of a column's positive values: higher if there are zeros, which must stay close by.
 KNEE_QUANTILE = 0.01
 KNEE_QUANTILE_WITH_ZEROS = 0.1
+
+# A trend goes on beyond the data for these shares of their range. Past that, a prediction stays where it has got to.
+INPUT_REACH = 0.5
+TARGET_REACH = 1.0
 
 SCREENING_ROWS = 3_000
 SCREENING_CLIP = 4  # standard deviations, so that no one row chooses a column
@@ -56,6 +61,17 @@ def fit_scale(x: np.ndarray, compress: bool) -> Scale:
     knee = _knees(np.where(gaps, fill, x)) if compress else np.zeros(len(columns))
     unscaled = Scale(np.arange(len(columns)), fill, knee, centre=np.zeros_like(fill), spread=np.ones_like(fill))(x)
     return Scale(columns, fill, knee, centre=unscaled.mean(axis=0), spread=unscaled.std(axis=0).clip(LEAST_SPREAD))
+
+
+def input_clip(scaled: np.ndarray) -> Clip:
+    reach = INPUT_REACH * np.ptp(scaled, axis=0)
+    return Clip(scaled.min(axis=0) - reach, scaled.max(axis=0) + reach)
+
+
+def target_clip(y: np.ndarray, limits: Limits) -> Clip:
+    reach = TARGET_REACH * np.ptp(y)
+    sane = np.clip([y.min() - reach, y.max() + reach], limits.low, limits.high)
+    return Limits(*sane).clip()
 
 
 def skewness(x: np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ import numpy as np
 from jaxmodels.arrays import Array
 from jaxmodels.learners.base import Examples, Fit, TableSize
 from jaxmodels.learners.candidate import Candidate
-from jaxmodels.learners.scaling import TargetScale, fit_scale, screen
+from jaxmodels.learners.scaling import TargetScale, fit_scale, input_clip, screen, target_clip
+from jaxmodels.model.spread import Limits
 from jaxmodels.model.steps import evaluate
 from jaxmodels.synth.spec import Method
 
@@ -29,6 +30,7 @@ class Sample(NamedTuple):
     x: np.ndarray
     targets: dict[str, np.ndarray]
     widths: tuple[int, ...] = ()  # the coded columns of each input, for synthetic rows; default: one each
+    limits: Mapping[str, Limits] = {}  # by target
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,11 +123,14 @@ class Trial:
             room = first.learner.most_rows(self.columns) - size.rows
             made = synthetic[first.augment]
             x, y = np.vstack([x, made.x[:room]]), np.concatenate([y, made.y[:room]])
-        watch = Examples(scale(held.x), target_scale(held.y)) if self.watch_held else None
+        examples = Examples(scale(x), target_scale(y))
+        clip = input_clip(examples.x)
+        watch = Examples(clip(scale(held.x)), target_scale(held.y)) if self.watch_held else None
 
         learners = [candidate.learner for candidate in batch]
-        fits = type(first.learner).fit_each(learners, Examples(scale(x), target_scale(y)), watch, self.seed)
-        whole = [replace(fit, chain=(scale, *fit.chain, *target_scale.undoing())) if fit.chain else fit for fit in fits]
+        fits = type(first.learner).fit_each(learners, examples, watch, self.seed)
+        back = (*target_scale.undoing(), target_clip(real.y, data.limits.get(self.target, Limits())))
+        whole = [replace(fit, chain=(scale, clip, *fit.chain, *back)) if fit.chain else fit for fit in fits]
         return [self._result(fit, real, held) for fit in whole]
 
     def _result(self, fit: Fit, trained: Examples, held: Examples) -> FoldResult:

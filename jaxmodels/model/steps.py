@@ -3,6 +3,7 @@
 Each also has `output_width(width)`: the columns that it makes of so many, or a ValueError if its arrays do not fit.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -17,6 +18,8 @@ MANY_COLUMNS = 64  # from here on, a kernel's time goes on one matrix product, w
 USUAL_WIDTH = 64  # the columns that a chain is expected to make of a narrow table
 
 Transfer = Literal["linear", "tanh", "sigmoid", "relu"]
+Smoothness = Literal["5/2", "3/2"]  # of a Matérn kernel
+MATERN_FALL = {"5/2": 5 / 6, "3/2": 3 / 2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,11 +157,12 @@ class Trees:
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """Σ weights · Matérn 5/2 of the distance from x / lengths to each point."""
+    """Σ weights · a Matérn kernel of the distance from x / lengths to each point."""
 
     lengths: Array
     points: Array
     weights: Array
+    smoothness: Smoothness = "5/2"
     op: Literal["kernel"] = "kernel"
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
@@ -167,7 +171,7 @@ class Kernel:
             cells_each *= CACHE_FACTOR
         total = np.empty((len(x), 1))
         for rows in pieces(len(x), cells_each):
-            total[rows, 0] = matern(x[rows] / self.lengths, self.points)[0] @ self.weights
+            total[rows, 0] = matern(x[rows] / self.lengths, self.points, self.smoothness)[0] @ self.weights
         return total
 
     def output_width(self, width: int) -> int:
@@ -192,6 +196,116 @@ class Exp:
 
     def output_width(self, width: int) -> int:
         return width
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Each column held between its `low` and its `high`, which may be infinite. It is given no gaps."""
+
+    low: Array
+    high: Array
+    op: Literal["clip"] = "clip"
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return np.asarray(np.clip(x, self.low, self.high))
+
+    def output_width(self, width: int) -> int:
+        _check_numbers("clip lows", self.low, (width,))
+        _check_numbers("clip highs", self.high, (width,))
+        if not (self.low <= self.high).all():
+            raise ValueError("a clip's limits are not in order")
+        return width
+
+
+@dataclass(frozen=True, eq=False)
+class Piecewise:
+    """For each column, straight lines through its `values` at its rising `knots`; level beyond the first and last."""
+
+    knots: Array  # (columns, points)
+    values: Array
+    op: Literal["piecewise"] = "piecewise"
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.interp(*each) for each in zip(x.T, self.knots, self.values, strict=True)])
+
+    def output_width(self, width: int) -> int:
+        shape = (width, max(2, self.knots.size // width))
+        _check_numbers("piecewise knots", self.knots, shape)
+        _check_numbers("piecewise values", self.values, shape)
+        if not (np.diff(self.knots) > 0).all():
+            raise ValueError("piecewise knots do not rise")
+        return width
+
+
+@dataclass(frozen=True, eq=False)
+class Nearest:
+    """The distance to the nearest of `points`."""
+
+    points: Array
+    op: Literal["nearest"] = "nearest"
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        half_squares = (self.points**2).sum(axis=1) / 2
+        distances = np.empty((len(x), 1))
+        for rows in pieces(len(x), len(self.points)):
+            # One product finds the point. Its distance is then taken directly, since that product loses digits near 0.
+            nearest = self.points[(half_squares - x[rows] @ self.points.T).argmin(axis=1)]
+            distances[rows, 0] = np.linalg.norm(x[rows] - nearest, axis=1)
+        return distances
+
+    def output_width(self, width: int) -> int:
+        _check_numbers("nearest points", self.points, (max(1, self.points.size // width), width))
+        return 1
+
+
+@dataclass(frozen=True, eq=False)
+class Beyond:
+    """For each column, how far x is below `low`, above `high` or inside its hole; 0 elsewhere. A gap gives `gap`."""
+
+    low: Array
+    high: Array
+    hole_low: Array  # equal to `hole_high` where there is no hole
+    hole_high: Array
+    gap: Array
+    op: Literal["beyond"] = "beyond"
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        outside = np.maximum(self.low - x, x - self.high)
+        in_hole = np.minimum(x - self.hole_low, self.hole_high - x)
+        return np.where(np.isnan(x), self.gap, np.maximum(np.maximum(outside, in_hole), 0))
+
+    def output_width(self, width: int) -> int:
+        for array in (self.low, self.high, self.hole_low, self.hole_high, self.gap):
+            _check_numbers("the limits of a beyond step", array, (width,))
+        return width
+
+
+@dataclass(frozen=True, eq=False)
+class Above:
+    """For each column, 1 if x > `limit`, and otherwise 0."""
+
+    limit: float
+    op: Literal["above"] = "above"
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return (x > self.limit).astype(float)
+
+    def output_width(self, width: int) -> int:
+        return width
+
+
+@dataclass(frozen=True, eq=False)
+class Join:
+    """The columns of several chains, side by side. An empty chain passes its input on."""
+
+    members: tuple["Chain", ...]
+    op: Literal["join"] = "join"
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return np.hstack([through(member, x) for member in self.members])
+
+    def output_width(self, width: int) -> int:
+        return sum(_width_after(member, width) for member in self.members)
 
 
 @dataclass(frozen=True, eq=False)
@@ -241,8 +355,27 @@ class Median:
         return 1
 
 
-Step = Annotated[Scale | Dense | Products | Trees | Kernel | Exp | Sum | Blend | Median, Field(discriminator="op")]
+OneInOneOut = Scale | Exp | Clip | Piecewise | Beyond | Above  # each makes a column from one column
+Nesting = Join | Sum | Blend | Median
+Step = Annotated[OneInOneOut | Dense | Products | Trees | Kernel | Nearest | Nesting, Field(discriminator="op")]
 Chain = tuple[Step, ...]
+
+
+def taking(columns: Iterable[int]) -> Scale:
+    """Just these columns, with 0 for a gap."""
+    chosen = np.array(list(columns), int)
+    zeros = np.zeros(len(chosen))
+    return Scale(chosen, fill=zeros, knee=zeros, centre=zeros, spread=zeros + 1)
+
+
+def linear(*slopes: float, plus: float = 0.0) -> Dense:
+    """One weighted sum of the columns."""
+    return Dense(np.array([slopes], float), np.array([plus], float))
+
+
+def length(columns: int) -> Nearest:
+    """The root of the sum of the columns' squares."""
+    return Nearest(np.zeros((1, columns)))
 
 
 def through(chain: Chain, x: np.ndarray) -> np.ndarray:
@@ -260,12 +393,7 @@ def evaluate(chain: Chain, x: np.ndarray) -> np.ndarray:
 
 def check_chain(chain: Chain, columns: int) -> None:
     """Raise ValueError unless the chain maps a matrix of this many columns to one column."""
-    width = columns
-    for step in chain:
-        if not width:
-            raise ValueError(f"a {step.op} step has no columns to work on")
-        width = step.output_width(width)
-    if width != 1:
+    if (width := _width_after(chain, columns)) != 1:
         raise ValueError(f"a chain ends in {width} columns, not 1")
 
 
@@ -275,24 +403,39 @@ def pieces(rows: int, cells_each: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
-def matern(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The Matérn 5/2 kernel between rows of `a` and `b`, and -6/5 of its slope by their squared distance."""
-    # With r = √5 · distance, they are (1 + r + r²/3) · exp(-r) and (1 + r) · exp(-r).
+def matern(a: np.ndarray, b: np.ndarray, smoothness: Smoothness = "5/2") -> tuple[np.ndarray, np.ndarray]:
+    """The Matérn kernel between rows of `a` and `b`, and how fast it falls with their squared distance.
+
+    The second lacks the constant factor `MATERN_FALL[smoothness]`.
+    """
+    # For 5/2, r = √5 · distance, and they are (1 + r + r²/3) · exp(-r) and (1 + r) · exp(-r).
+    # For 3/2, r = √3 · distance, and they are (1 + r) · exp(-r) and exp(-r).
     # The work is done in place, since this is most of a prediction's time.
-    squared = (-10 * a) @ b.T
-    squared += 5 * (a**2).sum(axis=1)[:, None]
-    squared += 5 * (b**2).sum(axis=1)
+    factor = 5 if smoothness == "5/2" else 3
+    squared = (-2 * factor * a) @ b.T
+    squared += factor * (a**2).sum(axis=1)[:, None]
+    squared += factor * (b**2).sum(axis=1)
     np.abs(squared, out=squared)  # rounding can take a distance of 0 below it
     r = np.sqrt(squared)
     decay = np.exp(-r)
 
-    slope = np.add(r, 1, out=r)
-    slope *= decay
+    rough = np.add(r, 1, out=r)
+    rough *= decay
+    if smoothness == "3/2":
+        return rough, decay
 
-    kernel = np.multiply(squared, decay, out=squared)
-    kernel *= 1 / 3
-    kernel += slope
-    return kernel, slope
+    smooth = np.multiply(squared, decay, out=squared)
+    smooth *= 1 / 3
+    smooth += rough
+    return smooth, rough
+
+
+def _width_after(chain: Chain, width: int) -> int:
+    for step in chain:
+        if not width:
+            raise ValueError(f"a {step.op} step has no columns to work on")
+        width = step.output_width(width)
+    return width
 
 
 def _check_members(op: str, members: tuple[Chain, ...], width: int) -> None:

@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from jaxmodels.model.steps import Chain, Dense, Scale
+from jaxmodels.model.steps import Chain, Clip, Dense, Exp, Scale
 from jaxmodels.report.style import BLUE, GREY, ORANGE, RED, log_axis, panels, shortened, styled
 
 MOST_POINTS = 2_000
@@ -187,10 +187,15 @@ def learning_curves(curves: pd.DataFrame) -> Figure:
 
 @styled()
 def network_diagram(chain: Chain, terms: Sequence[str], target: str) -> Figure | None:
-    """Blue links are positive and orange ones negative; thicker is larger. None for a network too large to read."""
-    scale, *later = [step for step in chain if isinstance(step, Scale | Dense)][:-1]  # the last undoes the scaling
-    layers = [step for step in later if isinstance(step, Dense)]
-    if not isinstance(scale, Scale) or not layers:
+    """Blue links are positive and orange ones negative; thicker is larger.
+
+    None for a model that is not a network with a hidden layer, or that is too large to read.
+    """
+    scale, *later = [step for step in chain if not isinstance(step, Clip | Exp)]
+    dense = [step for step in later if isinstance(step, Dense)]
+    layers = dense[:-1]  # the last undoes the scaling
+    is_network = len(dense) == len(later) and len(layers) > 1
+    if not isinstance(scale, Scale) or not is_network:
         return None
     if sum(layer.weights.size for layer in layers) > MOST_DRAWN_WEIGHTS:
         return None

@@ -4,41 +4,47 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels.features.deriving import derive
-from jaxmodels.model.derived import molecule_columns
 from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Category, code
+from jaxmodels.model.reasons import reasons
 from jaxmodels.tables.dataset import input_columns
 from jaxmodels.tables.table import Table
 from jaxmodels.workers.runner import Runner
 
 
 def predict_table(model: Model, table: Table, single: bool = False, runner: Runner | None = None) -> pd.DataFrame:
-    """For each target its `_pred`, `_lo` and `_hi`, then `extrapolating`.
+    """For each target its `_pred`, `_lo` and `_hi`; `extrapolating` and `prediction_note`; each target's `_spread`.
 
-    A model of molecules adds `prediction_note`, and leaves a bad molecule's predictions empty.
+    A row with a bad molecule has no predictions.
     """
-    if all(column.name in table.frame for column in model.inputs):
-        return _predict_inputs(model, table, single)
-    featured = derive(table, model.derived, runner)
-    predicted = _predict_inputs(model, featured.table, single)
-    if not molecule_columns(model.derived):
-        return predicted
-    outside = predicted.pop("extrapolating") | featured.unusable
-    predicted.loc[featured.unusable] = np.nan
-    return predicted.assign(extrapolating=outside, prediction_note=featured.remarks)
-
-
-def _predict_inputs(model: Model, table: Table, single: bool) -> pd.DataFrame:
-    columns = input_columns(table, model.inputs)
+    is_complete = all(column.name in table.frame for column in model.inputs)
+    featured = derive(table, () if is_complete else model.derived, runner)
+    columns = input_columns(featured.table, model.inputs)
     x = code(model.inputs, columns)
-    outside = np.zeros(len(x), bool)
+
+    intervals: dict[str, np.ndarray] = {}
+    spreads: dict[str, np.ndarray] = {}
+    for target in model.targets:
+        centre, low, high, spread = (np.where(featured.unusable, np.nan, each) for each in target.predictor(single)(x))
+        intervals |= {f"{target.name}_pred": centre, f"{target.name}_lo": low, f"{target.name}_hi": high}
+        spreads[f"{target.name}_spread"] = spread
+    why_outside = _why_outside(model, columns, x)
+    doubts = {
+        "extrapolating": featured.unusable | (why_outside != ""),
+        "prediction_note": np.where(featured.remarks != "", featured.remarks, why_outside),
+    }
+    return pd.DataFrame(intervals | doubts | spreads)
+
+
+def _why_outside(model: Model, columns: dict[str, np.ndarray], x: np.ndarray) -> np.ndarray:
+    """For each row, the first reason that is found, or ""."""
+    words = np.full(len(x), "", object)
     for column in model.inputs:
         if isinstance(column, Category):
             labels = columns[column.name]
-            outside |= (column.positions(labels) < 0) & pd.notna(labels)
-    predictions: dict[str, np.ndarray] = {}
+            unknown = (column.positions(labels) < 0) & pd.notna(labels)
+            words[unknown & (words == "")] = f"{column.name} has a category that no training row had"
     for target in model.targets:
-        names = (f"{target.name}_{part}" for part in ("pred", "lo", "hi"))
-        predictions |= dict(zip(names, target.predictor(single)(x), strict=True))
-        outside |= target.domain.excludes(x)
-    return pd.DataFrame(predictions | {"extrapolating": outside})
+        outside = target.domain.excludes(x) & (words == "")
+        words[outside] = reasons(target.domain, model.inputs, x[outside])
+    return words

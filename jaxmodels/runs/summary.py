@@ -43,14 +43,24 @@ class AugmentationEffect:
 
 
 @dataclass(frozen=True, kw_only=True)
+class DriftFound:
+    order: str | None  # the column that numbers the rows; None for their order in the file
+    rise: float
+    later_rmse: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class TargetScores(SetScores):
-    """Its own figures are those of the set that it was `scored_on`."""
+    """Its own figures are those of the set that it was `scored_on`. A design's errors are those to expect inside it."""
 
     scored_on: ScoredOn
     model: str
     sets: dict[ScoredOn, SetScores]
     learned: bool
     single: str | None
+    single_rmse: float | None = None  # on the held-out rows
+    range: tuple[float | None, float | None] = (None, None)
+    drift: DriftFound | None = None
     verdict: str
     lack_of_fit: LackOfFit | None
     augmentation: Annotated[tuple[AugmentationEffect, ...], Field(exclude_if=not_)] = ()
@@ -71,4 +81,5 @@ class Totals:
 class SweepSummary(Totals):
     scores: dict[str, TargetScores]
     inputs: dict[str, Literal["number", "category"]]
+    folds_keep_together: str | None = None  # rows with this in common; None where the run did not record it
     notes: tuple[str, ...]

@@ -27,33 +27,31 @@ class Choice(NamedTuple):
     errors: np.ndarray  # for each row, of choices that never saw it
 
 
-class _Resample(NamedTuple):
-    gram: np.ndarray  # of the candidates' errors on the rows that were drawn
-    left_out: np.ndarray  # for each row
-
-
 def choose_blend(errors: np.ndarray, groups: np.ndarray, seed: int) -> Choice:
     """`errors` is (rows, candidates). The weights are the average over the resamples, cut to a few members."""
     group_count = len(np.unique(groups))
     total_weights = np.zeros(errors.shape[1])
     unseen = _UnseenMean(len(errors))
-    for resample in _resamples(errors, groups, seed):
-        weights = _least_squares_weights(resample.gram, group_count)
+    comparable = _comparable(errors, groups)
+    never_singular = 1e-12 * np.eye(errors.shape[1])
+    for times_drawn in _resamples(groups, seed):
+        weights = _least_squares_weights((comparable.T * times_drawn) @ comparable + never_singular, group_count)
         total_weights += weights
-        unseen.add(errors @ weights, resample.left_out)
+        unseen.add(errors @ weights, left_out=times_drawn == 0)
     weights = _leading_members(total_weights / RESAMPLES)
     return Choice(weights, unseen.mean(otherwise=errors @ weights))
 
 
 def choose_one(errors: np.ndarray, groups: np.ndarray, seed: int) -> Choice:
     """A lone winner is one of the resamples' choices, not their average, so their errors must not cancel."""
+    squares = _comparable(errors, groups) ** 2
     unseen = _UnseenMean(len(errors))
-    for resample in _resamples(errors, groups, seed):
-        unseen.add(errors[:, resample.gram.diagonal().argmin()] ** 2, resample.left_out)
-    winner = int((_comparable(errors, groups) ** 2).sum(axis=0).argmin())
+    for times_drawn in _resamples(groups, seed):
+        unseen.add(errors[:, (times_drawn @ squares).argmin()] ** 2, left_out=times_drawn == 0)
+    winner = int(squares.sum(axis=0).argmin())
     own_errors = errors[:, winner]
     size = np.sqrt(unseen.mean(otherwise=own_errors**2))
-    return Choice(np.eye(errors.shape[1])[winner], np.copysign(size, own_errors))
+    return Choice((np.arange(errors.shape[1]) == winner).astype(float), np.copysign(size, own_errors))
 
 
 def clearly_smaller(errors: np.ndarray, others: np.ndarray, groups: np.ndarray) -> bool:
@@ -85,15 +83,13 @@ class _UnseenMean:
         return np.where(self._count > 0, self._total / np.maximum(self._count, 1), otherwise)
 
 
-def _resamples(errors: np.ndarray, groups: np.ndarray, seed: int) -> Iterator[_Resample]:
+def _resamples(groups: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+    """For each resample of the groups, how often each row was drawn."""
     group_of_row = numbered(groups)
     count = group_of_row.max() + 1
-    comparable = _comparable(errors, groups)
-    never_singular = 1e-12 * np.eye(errors.shape[1])
     rng = np.random.default_rng(seed)
     for _ in range(RESAMPLES):
-        times_drawn = np.bincount(rng.integers(count, size=count), minlength=count)[group_of_row]
-        yield _Resample((comparable.T * times_drawn) @ comparable + never_singular, times_drawn == 0)
+        yield np.bincount(rng.integers(count, size=count), minlength=count)[group_of_row]
 
 
 def _comparable(errors: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -10,20 +10,18 @@ import numpy as np
 
 from jaxmodels.learners.base import Learner
 from jaxmodels.learners.candidate import Candidate, Transform
-from jaxmodels.model.fitted import Predictor
-from jaxmodels.model.steps import evaluate
+from jaxmodels.selection.blend import choose_one
 from jaxmodels.selection.cross_validation import CrossValidator
 from jaxmodels.selection.records import Rules, Selection
-from jaxmodels.selection.refitting import learning_curves
+from jaxmodels.selection.refitting import as_chosen, learning_curves
 from jaxmodels.selection.splits import Split
 from jaxmodels.selection.standings import require_rankable, standing_of
-from jaxmodels.selection.uncertainty import fit_interval
 
 CURVES_KEPT = 8
 
 
 def select_on_one_split(
-    validator: CrossValidator, split: Split, learners: Sequence[Learner], rules: Rules
+    validator: CrossValidator, split: Split, groups: np.ndarray, learners: Sequence[Learner], rules: Rules
 ) -> Selection:
     candidates = [Candidate(learner, Transform(log_target=rules.log_target)) for learner in learners]
     validated = validator.validate(candidates, split.folds, watch_held=True, keep_models=True)
@@ -33,15 +31,14 @@ def select_on_one_split(
     winner = validated[order[0]]
     standings[order[0]] = replace(standings[order[0]], blend_weight=1.0)
 
-    chain = winner.folds[0].fit.chain
-    tested = evaluate(chain, validator.x[split.test])
-    interval = fit_interval(tested, tested - validator.y[split.test], rules.log_target)
-    best = Predictor(str(winner.candidate), chain, interval)
+    # The winner's own errors on the rows that chose it are too small to size an interval by.
+    errors = np.stack([each.errors for each in validated if each.sound], axis=1)
+    fair_errors = choose_one(errors, groups[split.held], validator.seed).errors
+    best = as_chosen(winner, winner)._replace(held_errors=fair_errors)
     return Selection(
         split=split,
         best=best,
         single=best if winner.candidate.learner.as_single() else None,
-        held_predictions=winner.predicted,
         standings=standings,
         rank_by=rules.rank_by,
         curves=learning_curves([validated[index] for index in order[:CURVES_KEPT]]),

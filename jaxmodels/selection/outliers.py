@@ -1,9 +1,12 @@
 """Target values that are grossly wrong: far beyond every good model's miss, and either huge or a slipped decimal."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
+from jaxmodels.learners.scaling import fit_scale
 from jaxmodels.selection.cross_validation import CrossValidator, Validated
 from jaxmodels.selection.records import Outlier
 from jaxmodels.selection.splits import Split
@@ -22,6 +25,11 @@ SLIPS = (10, 100, 1000, 0.1, 0.01, 0.001)  # what a misplaced decimal mark multi
 # Errors often grow with the prediction, so a row's miss is also compared with those of the rows predicted most like it.
 FEWEST_ALIKE = 20
 ROWS_PER_ALIKE = 10
+# A row is no mistake if one of its nearest neighbours misses the same way, by a good share as much.
+FEWEST_NEIGHBOURS = 3
+ROWS_PER_NEIGHBOUR = 10
+MOST_NEIGHBOURS = 12
+SUPPORTING_SHARE = 0.35
 COMPARED_ROWS = 5_000
 COLUMNS_PER_STRAY = 50  # in a wide table every row is strange in some column
 
@@ -53,6 +61,7 @@ def confirm(
 
     is_huge = (miss > HUGE_SHARE_OF_SPAN * span) & (miss > GROSS * np.maximum(usual_miss, local_miss))
     is_huge &= ~_unlike_the_rest(validator, split, split.held[suspects])
+    is_huge &= ~_supported(validator, split, suspects, measured - best)
     miss_if_slipped = np.min([np.abs(value / slip - expected) for slip in SLIPS], axis=0)
     has_slipped = miss_if_slipped < np.minimum(CLOSE * local_miss, miss / GROSS)
     has_slipped &= (miss > GROSS * local_miss) & (miss > CLOSE * usual_miss)
@@ -63,6 +72,33 @@ def confirm(
 def _usual_miss_near(at: float, predicted: np.ndarray, measured: np.ndarray) -> float:
     alike = np.argsort(np.abs(predicted - at))[: max(FEWEST_ALIKE, len(predicted) // ROWS_PER_ALIKE)]
     return float(np.quantile(np.abs(predicted - measured)[alike], USUAL_QUANTILE))
+
+
+def _supported(validator: CrossValidator, split: Split, suspects: np.ndarray, excess: np.ndarray) -> np.ndarray:
+    """A runaway or a resonance shows in neighbouring rows together. `excess` is measured less predicted."""
+    x = validator.x[split.held]
+    z = fit_scale(x, compress=False)(x)
+    supported = np.zeros(len(suspects), bool)
+    for columns, neighbours in _views(*z.shape):
+        for place, suspect in enumerate(suspects):
+            distances = ((z[:, columns] - z[suspect, columns]) ** 2).sum(axis=1)
+            distances[suspect] = np.inf
+            nearest = np.argsort(distances)[:neighbours]
+            supported[place] |= (excess[nearest] / excess[suspect] > SUPPORTING_SHARE).any()
+    return supported
+
+
+def _views(rows: int, columns: int) -> Iterator[tuple[list[int], int]]:
+    """Sets of columns in which to look for neighbours, and how many to take in each.
+
+    A runaway may hang on one or two inputs alone. Sets of one size share their neighbours out, or any two mistakes
+    would be neighbours in one of them.
+    """
+    neighbours = int(np.clip(rows // ROWS_PER_NEIGHBOUR, FEWEST_NEIGHBOURS, MOST_NEIGHBOURS))
+    yield list(range(columns)), neighbours
+    for size in (1, 2):
+        if size < columns and (share := neighbours // math.comb(columns, size)):
+            yield from ((list(chosen), share) for chosen in combinations(range(columns), size))
 
 
 def _unlike_the_rest(validator: CrossValidator, split: Split, rows: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxmodels.learners.candidate import Candidate
-from jaxmodels.model.fitted import Predictor
+from jaxmodels.model.steps import Chain
 from jaxmodels.selection.splits import Split
 from jaxmodels.selection.standings import RankBy, Standing
 from jaxmodels.synth.spec import Method
@@ -37,12 +37,20 @@ class SyntheticComparison:
     hurt: bool
 
 
+class Chosen(NamedTuple):
+    """A model of all the usable rows, and what the same recipe made of rows that it had not seen."""
+
+    description: str
+    chain: Chain
+    held_predictions: np.ndarray  # for `split.held`
+    held_errors: np.ndarray  # of those, corrected for the luck of having been chosen
+
+
 @dataclass(frozen=True, kw_only=True)
 class Selection:
     split: Split  # less the outliers
-    best: Predictor
-    single: Predictor | None
-    held_predictions: np.ndarray  # for `split.held`, each made without its row
+    best: Chosen
+    single: Chosen | None
     standings: Sequence[Standing]
     rank_by: RankBy
     curves: Mapping[str, np.ndarray]  # of the networks in the model, by description

@@ -5,12 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from jaxmodels.selection.cross_validation import CrossValidator, Validated
+from jaxmodels.selection.records import Chosen
 from jaxmodels.selection.standings import require_rankable, standing_of
 
 
 def require_refitted(validator: CrossValidator, refits: Sequence[Validated]) -> None:
     """Refuse if none of them could be fitted."""
     require_rankable([standing_of(each) for each in refits], "mse", validator.target)
+
+
+def as_chosen(validated: Validated, refit: Validated) -> Chosen:
+    return Chosen(str(validated.candidate), refit.folds[0].fit.chain, validated.predicted, validated.errors)
 
 
 def learning_curves(fitted: Sequence[Validated]) -> dict[str, np.ndarray]:

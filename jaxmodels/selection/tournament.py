@@ -11,18 +11,17 @@ from jaxmodels.learners.candidate import Candidate, Transform
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.polynomial import Mean
 from jaxmodels.learners.registry import FAMILIES, load_family
-from jaxmodels.model.fitted import Interval, Predictor
 from jaxmodels.model.steps import Blend
 from jaxmodels.selection.augmenting import try_synthetic_rows
-from jaxmodels.selection.blend import Choice, choose_blend, choose_one, clearly_smaller, numbered
+from jaxmodels.selection.blend import Choice, choose_blend, choose_one, clearly_smaller
 from jaxmodels.selection.cross_validation import CrossValidator, Validated
 from jaxmodels.selection.race import RaceResult, race
-from jaxmodels.selection.records import Rules, Selection
-from jaxmodels.selection.refitting import learning_curves, require_refitted
+from jaxmodels.selection.records import Chosen, Rules, Selection
+from jaxmodels.selection.refitting import as_chosen, learning_curves, require_refitted
 from jaxmodels.selection.scouting import scout
+from jaxmodels.selection.single import choose_single
 from jaxmodels.selection.splits import Split
 from jaxmodels.selection.standings import RankBy, Standing, require_rankable, standing_of
-from jaxmodels.selection.uncertainty import fit_interval
 
 MEAN = Candidate(Mean())
 
@@ -56,27 +55,20 @@ def run_tournament(
     (mean,) = validator.validate([MEAN], split.folds)
     if not clearly_smaller(team.errors, mean.errors, held_groups):
         team = Team({MEAN: 1.0}, mean.errors)
-    held_predictions = mean.measured + team.errors
-    small = _smallest_good_model(sound, held_groups)
+    small = choose_single(validator, split, held_groups, sound, mean, nothing_learned=MEAN in team.weights)
 
     # One round of jobs refits the team and the small model.
     keep: Keep = "median" if rules.rank_by == "cv" else "best"
-    team_refits = [_for_refit(candidate, keep) for candidate in team.weights]
-    small_refits = [_for_refit(small.candidate, "best")] if small else []
-    refits = validator.refit([*team_refits, *small_refits], split.usable)
+    team_refits = [replace(each, learner=each.learner.for_refit(keep)) for each in team.weights]
+    refits = validator.refit([*team_refits, small.candidate] if small else team_refits, split.usable)
     members = refits[: len(team_refits)]
     require_refitted(validator, members)
-    single = None
-    if small and refits[-1].sound:
-        interval = fit_interval(small.predicted, small.errors, rules.log_target)
-        single = Predictor(str(small.candidate), refits[-1].folds[0].fit.chain, interval)
 
     weighted = [replace(each, blend_weight=team.weights.get(each.candidate, 0.0)) for each in standings.values()]
     return Selection(
         split=split,
-        best=_blended(members, team, fit_interval(held_predictions, team.errors, rules.log_target)),
-        single=single,
-        held_predictions=held_predictions,
+        best=_blended(members, team, mean.measured),
+        single=as_chosen(small, refits[-1]) if small and refits[-1].sound else None,
         standings=[*weighted, *raced.others],
         rank_by=rules.rank_by,
         curves=learning_curves([each for each in refits if each.sound]),
@@ -111,28 +103,13 @@ def _choose_team(standings: Mapping[Validated, Standing], groups: np.ndarray, ra
     return Team(weights, choice.errors)
 
 
-def _smallest_good_model(standings: Mapping[Validated, Standing], groups: np.ndarray) -> Validated | None:
-    """Among those best suited to stand alone, the one with fewest weights within a standard error of their best."""
-    highest_grade = max(each.candidate.learner.as_single() for each in standings)
-    if not highest_grade:
-        return None
-    suited = [each for each in standings if each.candidate.learner.as_single() == highest_grade]
-    best = min(suited, key=lambda each: each.mse)
-    squares = np.bincount(numbered(groups), best.errors**2)
-    standard_error = squares.std() * np.sqrt(len(squares)) / len(groups)
-    good = [each for each in suited if each.mse <= best.mse + standard_error]
-    return min(good, key=lambda each: standings[each].weights)
-
-
-def _for_refit(candidate: Candidate, keep: Keep) -> Candidate:
-    return replace(candidate, learner=candidate.learner.for_refit(keep))
-
-
-def _blended(refits: Sequence[Validated], team: Team, interval: Interval) -> Predictor:
+def _blended(refits: Sequence[Validated], team: Team, measured: np.ndarray) -> Chosen:
     """A member whose refit failed leaves its weight to the others."""
     members = {refit: weight for refit, weight in zip(refits, team.weights.values(), strict=True) if refit.sound}
     chains = tuple(refit.folds[0].fit.chain for refit in members)
-    if len(members) == 1:
-        return Predictor(str(next(iter(members)).candidate), chains[0], interval)
     weights = np.array(list(members.values()))
-    return Predictor(f"a blend of {len(members)} models", (Blend(chains, weights / weights.sum()),), interval)
+    if len(members) == 1:
+        description, chain = str(next(iter(members)).candidate), chains[0]
+    else:
+        description, chain = f"a blend of {len(members)} models", (Blend(chains, weights / weights.sum()),)
+    return Chosen(description, chain, measured + team.errors, team.errors)

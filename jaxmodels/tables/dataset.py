@@ -1,8 +1,9 @@
 """From a table and the user's choice of columns to the arrays that learners take."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -10,15 +11,24 @@ import pandas as pd
 from jaxmodels.errors import InputError, listing
 from jaxmodels.model.inputs import Category, Input, Number, code
 from jaxmodels.names import loose
-from jaxmodels.tables.folds import Part, link_groups, read_parts
+from jaxmodels.tables.designs import is_small_design
+from jaxmodels.tables.folds import Part, read_parts
 from jaxmodels.tables.grid import at_lines
-from jaxmodels.tables.suspects import identifier_reason, restatement_notes
+from jaxmodels.tables.groups import group_rows
+from jaxmodels.tables.series import grouping_advice
+from jaxmodels.tables.suspects import (
+    identifier_notes,
+    identifier_reason,
+    is_conversion,
+    is_set_independently,
+    restatement_caveats,
+)
 from jaxmodels.tables.table import Table
 
 FEWEST_ROWS = 8
-FEWEST_GROUPS = 3
 MOST_LEVELS = 2_000
 MOST_CODED_CELLS = 200_000_000
+RUN_NUMBER = re.compile(r"^(run|order|sequence|seq|trial|exp|test|sample|specimen)", re.IGNORECASE)
 
 
 class Roles(Protocol):
@@ -40,7 +50,14 @@ class Roles(Protocol):
     def log_target(self) -> bool: ...
 
 
-@dataclass(frozen=True, eq=False)
+class RunOrder(NamedTuple):
+    """The order in which the rows were measured, as far as the table says."""
+
+    column: str | None  # that numbers them; None for the order of the file
+    positions: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
     source: str
     inputs: tuple[Input, ...]
@@ -50,8 +67,17 @@ class Dataset:
     units: dict[str, str]
     lines: np.ndarray
     groups: np.ndarray  # rows with the same number share a fold
+    together: str  # those rows, in words
     parts: np.ndarray | None  # each row's `Part`, when the user has made the split
+    is_design: bool
+    order: RunOrder
     notes: tuple[str, ...]
+    caveats: dict[str, list[str]]  # for each target, what changes the meaning of its score
+
+    @property
+    def is_category(self) -> np.ndarray:
+        """For each column of `x`."""
+        return _is_category(self.inputs)
 
 
 def resolve_columns(table: Table, typed: Sequence[str]) -> list[str]:
@@ -79,53 +105,121 @@ def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Col
 
     `computed` names inputs that were worked out from a structure, and so cannot be labels or leaks.
     """
-    names = resolve_columns(table, roles.target)
+    target_names = resolve_columns(table, roles.target)
     group_names = resolve_columns(table, roles.group)
     split_names = [table.column(roles.split_column)] if roles.split_column else []
     notes = list(table.notes)
-    if unknown := sorted(set(roles.drop_rows) - set(table.lines.tolist())):
+    table = _without_dropped(table, roles.drop_rows, notes)
+    table, targets = _with_targets(table, target_names, roles.log_target, notes)
+
+    inputs, columns = _choose_inputs(table, roles, target_names, [*group_names, *split_names], notes)
+    measured = {
+        each.name: columns[each.name] for each in inputs if isinstance(each, Number) and each.name not in computed
+    }
+    if not roles.inputs:
+        for name in _conversions(measured, targets, len(inputs), notes):
+            del measured[name], columns[name]
+        inputs = tuple(column for column in inputs if column.name in columns)
+    restated = restatement_caveats(measured, targets)
+    notes += [*identifier_notes(measured), *restated.values()]
+    unused = {str(name): table.frame[name].to_numpy() for name in table.frame if name not in {*columns, *targets}}
+    advice = None if group_names else grouping_advice(columns, unused)
+
+    parts = read_parts(table, split_names[0]) if split_names else None
+    lines, order = table.lines, _run_order(table, unused)
+    labels = {name: _group_numbers(table, name) for name in group_names}
+    if test is not None:
+        added = len(test.lines)
+        notes += [f"{test.source}: {note}" for note in test.notes]
+        notes.append(f"Of those rows, the last {added:,} are the test rows of {test.source}.")
+        columns = {name: np.concatenate([columns[name], more]) for name, more in input_columns(test, inputs).items()}
+        targets = {name: np.concatenate([values, test.numbers(name)]) for name, values in targets.items()}
+        parts = np.append(np.full(len(lines), Part.TRAIN) if parts is None else parts, np.full(added, Part.TEST))
+        labels = {name: np.append(numbers, np.full(added, -1)) for name, numbers in labels.items()}
+        lines = np.concatenate([lines, test.lines])
+
+    x = code(inputs, columns)
+    is_design = is_small_design(x if parts is None else x[parts != Part.TEST], _is_category(inputs))
+    grouping = group_rows(x, list(targets.values()), labels, is_design, table.source)
+    shared_caveats = [*grouping.caveats, *filter(None, [advice])]
+    return Dataset(
+        source=table.source,
+        inputs=inputs,
+        columns=columns,
+        x=x,
+        targets=targets,
+        units={name: table.units.get(name, "") for name in targets},
+        lines=lines,
+        groups=grouping.groups,
+        together=grouping.together,
+        parts=parts,
+        is_design=is_design,
+        order=order,
+        notes=(*notes, *grouping.notes),
+        caveats={name: [*shared_caveats, *filter(None, [restated.get(name)])] for name in targets},
+    )
+
+
+def _is_category(inputs: Sequence[Input]) -> np.ndarray:
+    return np.array([isinstance(column, Category) for column in inputs for _ in column.terms])
+
+
+def _without_dropped(table: Table, lines: Sequence[int], notes: list[str]) -> Table:
+    if unknown := sorted(set(lines) - set(table.lines.tolist())):
         raise InputError(
             f"{table.source} has no data on line {unknown[0]}. "
             f"--drop-rows takes line numbers from {table.lines[0]} to {table.lines[-1]}."
         )
-    kept = ~np.isin(table.lines, roles.drop_rows)
-    if not kept.all():
-        notes.append(f"Dropped as asked: {at_lines(table.lines[~kept])}.")
-        table = table.without(~kept)
+    if not lines:
+        return table
+    dropped = np.isin(table.lines, lines)
+    notes.append(f"Dropped as asked: {at_lines(table.lines[dropped])}.")
+    return table.without(dropped)
+
+
+def _with_targets(
+    table: Table, names: Sequence[str], logged: bool, notes: list[str]
+) -> tuple[Table, dict[str, np.ndarray]]:
+    """The rows that have any target, and those targets."""
     for name in names:
         if name in table.non_numbers and table.non_numbers[name].all():
             raise InputError(f"{table.source}: {name!r} holds text, and only numbers can be predicted. Check --target.")
     targets = {name: table.numbers(name) for name in names}
     for name, values in targets.items():
-        _check_target(table, name, values, roles.log_target)
+        _check_target(table, name, values, logged)
         if (gaps := np.isnan(values)).any():
             notes.append(f"Set aside for having no {name!r}: {at_lines(table.lines[gaps])}.")
-    if (unmeasured := np.logical_and.reduce([np.isnan(y) for y in targets.values()])).any():
-        table, targets = table.without(unmeasured), {name: y[~unmeasured] for name, y in targets.items()}
+    unmeasured = np.logical_and.reduce([np.isnan(y) for y in targets.values()])
+    if not unmeasured.any():
+        return table, targets
+    return table.without(unmeasured), {name: y[~unmeasured] for name, y in targets.items()}
 
-    inputs, columns = _choose_inputs(table, roles, names, [*group_names, *split_names], notes)
-    numeric = {
-        column.name: columns[column.name]
-        for column in inputs
-        if isinstance(column, Number) and column.name not in computed
-    }
-    notes += restatement_notes(numeric, targets, table.lines)
-    parts = read_parts(table, split_names[0]) if split_names else None
-    lines, labels = table.lines, [_group_numbers(table, name) for name in group_names]
-    if test is not None:
-        notes += [f"{test.source}: {note}" for note in test.notes]
-        notes.append(f"Of those rows, the last {len(test.lines):,} are the test rows of {test.source}.")
-        columns = {name: np.concatenate([columns[name], more]) for name, more in input_columns(test, inputs).items()}
-        targets = {name: np.concatenate([values, test.numbers(name)]) for name, values in targets.items()}
-        own = np.full(len(lines), Part.TRAIN) if parts is None else parts
-        parts = np.concatenate([own, np.full(len(test.lines), Part.TEST)])
-        labels = [np.concatenate([numbers, np.full(len(test.lines), -1)]) for numbers in labels]
-        lines = np.concatenate([lines, test.lines])
 
-    x = code(inputs, columns)
-    groups = _groups(x, labels, group_names, table.source, notes)
-    units = {name: table.units.get(name, "") for name in targets}
-    return Dataset(table.source, inputs, columns, x, targets, units, lines, groups, parts, tuple(notes))
+def _conversions(
+    measured: dict[str, np.ndarray], targets: dict[str, np.ndarray], inputs: int, notes: list[str]
+) -> list[str]:
+    """The inputs that are a target in other units. If all are, the table is a calibration, and they stay."""
+    found = {name: target for name, x in measured.items() for target, y in targets.items() if is_conversion(x, y)}
+    if len(set(found.values())) < len(targets) and len(targets) > 1:  # the other targets may need it
+        found = {name: target for name, target in found.items() if not is_set_independently(name, measured)}
+    if len(found) == inputs:
+        return []
+    notes += [
+        f"{name!r} is not used as an input: it restates {target!r} in other units. Name it in --inputs to use it."
+        for name, target in found.items()
+    ]
+    return list(found)
+
+
+def _run_order(table: Table, unused: dict[str, np.ndarray]) -> RunOrder:
+    for name, values in unused.items():
+        if (
+            values.dtype == np.float64
+            and RUN_NUMBER.search(name)
+            and len(np.unique(values[~np.isnan(values)])) == len(values)
+        ):
+            return RunOrder(name, values)
+    return RunOrder(None, np.arange(len(table.lines), dtype=float))
 
 
 def _check_target(table: Table, name: str, values: np.ndarray, logged: bool) -> None:
@@ -205,22 +299,3 @@ def _labels(table: Table, name: str) -> np.ndarray:
 
 def _group_numbers(table: Table, name: str) -> np.ndarray:
     return np.asarray(pd.factorize(table.text(name).map(loose, na_action="ignore"))[0])
-
-
-def _groups(x: np.ndarray, labels: list[np.ndarray], names: list[str], source: str, notes: list[str]) -> np.ndarray:
-    repeats = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(x, copy=False), index=False))[0]
-    settings = repeats.max() + 1
-    if settings < FEWEST_ROWS - 2:  # leaving out one of so few would leave nothing to learn it from
-        notes.append(f"The inputs take only {settings} settings, so the scores are for repeating one of those.")
-        repeats = np.arange(len(x))
-    elif settings < len(x):
-        notes.append(f"Rows with the same inputs share a fold: {len(x):,} rows have {settings:,} different settings.")
-    groups = link_groups([repeats, *labels])
-    if labels and (groups.max() + 1 < FEWEST_GROUPS or np.bincount(groups).max() > len(x) / 2):
-        groups = link_groups(labels)  # the same settings run in every batch would otherwise chain all the batches
-    if groups.max() + 1 < FEWEST_GROUPS:
-        raise InputError(
-            f"{source}: {listing(map(repr, names))} makes {groups.max() + 1} groups, and at least "
-            f"{FEWEST_GROUPS} are needed to test on one. Leave out --group."
-        )
-    return groups

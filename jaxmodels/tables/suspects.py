@@ -16,7 +16,7 @@ IDENTIFIER = re.compile(
     r"|sample|specimen|run|row|trial|obs",
     re.IGNORECASE,
 )
-BATCH = re.compile(r"(.*[\W_])?(series|batch|lot|id)([\W_]*(no|nr|number))?", re.IGNORECASE)
+BATCH = re.compile(r"(.*[\W_])?(series|batch|lot|campaign|id)([\W_]*(no|nr|number))?", re.IGNORECASE)
 DERIVED = re.compile(r"delta|Δ|change|diff|ratio|relative|normali[sz]ed|increase|reduction|gain|log|pred|calc", re.I)
 
 UNIQUE_SHARE = 0.8  # labels that differ in more of the rows than this seldom recur in a new one
@@ -24,6 +24,11 @@ UNIQUE_SHARE = 0.8  # labels that differ in more of the rows than this seldom re
 FEWEST_UNIQUE_ROWS, FEWEST_COUNTED_ROWS, FEWEST_CORRELATED_ROWS = 5, 11, 8
 RESTATING_CORRELATION = 0.998  # closer than two separate measurements come
 RELATED_CORRELATION = 0.1  # enough, for a column that is also named after the target
+FEW_INPUTS = 4
+UNRELATED = 0.3
+CONVERTING_CORRELATION = 0.9995
+LEAST_DISTINCT_SHARE = 0.7  # of the target's values. A column with fewer is a setting, whose steps look like rounding
+MOST_DIGITS = 7  # beyond which single precision, or a conversion factor, may have rounded a value
 MOST_ROWS = 2_000  # on which correlations are worked out
 MOST_NAMED = 8
 
@@ -41,33 +46,65 @@ def identifier_reason(column: Input, values: np.ndarray) -> str | None:
     return None
 
 
-def restatement_notes(
-    inputs: Mapping[str, np.ndarray], targets: Mapping[str, np.ndarray], lines: np.ndarray
-) -> list[str]:
-    """Notes on numeric inputs that are kept, but that the user should think about."""
+def is_conversion(values: np.ndarray, y: np.ndarray) -> bool:
+    """Whether a column is the target in other units, or its logarithm or reciprocal, to within their rounding."""
+    both = ~(np.isnan(values) | np.isnan(y))
+    values, y = values[both][:MOST_ROWS], y[both][:MOST_ROWS]
+    distinct = len(np.unique(values))
+    if distinct < max(FEWEST_CORRELATED_ROWS, LEAST_DISTINCT_SHARE * len(np.unique(y))) or not np.ptp(y):
+        return False
+    scales = [(y, np.ones(len(y)))]  # each with its slope by the target
+    if y.min() > 0:
+        scales += [(np.log(y), 1 / y), (1 / y, 1 / y**2)]
+    for scaled, steepness in scales:
+        if abs(np.corrcoef(scaled, values)[0, 1]) > CONVERTING_CORRELATION:
+            centred = (scaled - scaled.mean()) / scaled.std()
+            slope, intercept = np.polyfit(centred, values, 1)
+            rounding = _rounding(values) + abs(slope) / scaled.std() * steepness * _rounding(y)
+            if (np.abs(intercept + slope * centred - values) <= rounding + rounding.mean()).all():
+                return True
+    return False
+
+
+def is_set_independently(name: str, inputs: Mapping[str, np.ndarray]) -> bool:
+    """Whether it is one of a few numeric inputs, and follows none of the others as a result of theirs would."""
+    others = pd.DataFrame(inputs).drop(columns=name)
+    return 0 < others.shape[1] <= FEW_INPUTS and others.corrwith(pd.Series(inputs[name])).abs().max() < UNRELATED
+
+
+def _rounding(values: np.ndarray) -> np.ndarray:
+    """How far each value may be from what was rounded to give it, to so many decimals or so many digits."""
+    magnitude = 10.0 ** np.floor(np.log10(np.maximum(np.abs(values), 1e-300)))
+
+    def step_of(units: np.ndarray) -> np.ndarray:
+        for digits in range(MOST_DIGITS):
+            steps = values / units * 10.0**digits
+            if np.allclose(steps, steps.round(), rtol=0, atol=1e-5):
+                break
+        return np.asarray(units / 10.0**digits)
+
+    return np.asarray(np.maximum(step_of(np.full(len(values), magnitude.max())), step_of(magnitude)) / 2)
+
+
+def restatement_caveats(inputs: Mapping[str, np.ndarray], targets: Mapping[str, np.ndarray]) -> dict[str, str]:
+    """For each target that some numeric inputs follow suspiciously, a caveat that names them."""
     if not inputs:
-        return []
-    notes = _identifier_notes(inputs)
-    stride = math.ceil(len(lines) / MOST_ROWS)
+        return {}
+    stride = math.ceil(len(next(iter(inputs.values()))) / MOST_ROWS)
     sample = pd.DataFrame({name: values[::stride] for name, values in inputs.items()})
-    for target, y in targets.items():
-        if leaks := _restating(sample, target, y[::stride]):
-            notes.append(
-                f"{listing(map(repr, leaks), MOST_NAMED)} may restate the target {target!r}, "
-                "which would flatter the scores. "
-                f"Unless known before {target!r} is measured, use --ignore {','.join(leaks[:MOST_NAMED])!r}."
-            )
-    return notes
+    leaks = {target: _restating(sample, target, y[::stride]) for target, y in targets.items()}
+    return {
+        target: f"{listing(map(repr, names), MOST_NAMED)} may restate the target {target!r}, which would flatter the "
+        f"scores. Unless known before {target!r} is measured, use --ignore {','.join(names[:MOST_NAMED])!r}."
+        for target, names in leaks.items()
+        if names
+    }
 
 
-def _identifier_notes(inputs: Mapping[str, np.ndarray]) -> list[str]:
-    counters = [name for name, values in inputs.items() if _counts_up(values)]
-    batches = [name for name in inputs if BATCH.fullmatch(name) and name not in counters]
-    notes = []
-    for name in counters + batches:
-        grouping = f", or --group {name!r} to test on whole unseen groups" if name in batches else ""
-        notes.append(f"{name!r} looks like an identifier. If it is, use --ignore {name!r}{grouping}.")
-    return notes
+def identifier_notes(inputs: Mapping[str, np.ndarray]) -> list[str]:
+    """On numeric inputs that are kept, but that the user should think about."""
+    names = [name for name, values in inputs.items() if _counts_up(values) or BATCH.fullmatch(name)]
+    return [f"{name!r} looks like an identifier. If it is, use --ignore {name!r}." for name in names]
 
 
 def _counts_up(values: np.ndarray) -> bool:

@@ -1,18 +1,17 @@
 """What a search found for one target, put into figures and tables."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from jaxmodels import scoring
 from jaxmodels.model.fitted import Target
-from jaxmodels.model.inputs import Category
 from jaxmodels.model.steps import evaluate
-from jaxmodels.runs.summary import AugmentationEffect, ScoredOn, SetScores, TargetScores, finite_or_none
+from jaxmodels.runs.summary import AugmentationEffect, DriftFound, ScoredOn, SetScores, TargetScores, finite_or_none
 from jaxmodels.selection.records import Selection, SyntheticComparison
-from jaxmodels.selection.uncertainty import fit_domain
 from jaxmodels.tabular import wording
+from jaxmodels.tabular.assessing import Assessment, assess
 from jaxmodels.tabular.leaderboard import leaderboard
 from jaxmodels.tabular.study import Study
 from jaxmodels.tabular.surface import Surface, fit_surface
@@ -31,10 +30,11 @@ class Conclusion:
 
 def conclude(study: Study, name: str, selection: Selection) -> Conclusion:
     dataset, split = study.dataset, selection.split
+    assessment = assess(study, name, selection)
     fitted = evaluate(selection.best.chain, dataset.x)
     predicted = fitted.copy()  # without its own row, wherever a row was held out
-    predicted[split.held] = selection.held_predictions
-    low, high = selection.best.interval.around(predicted, dataset.x)
+    predicted[split.held] = selection.best.held_predictions
+    _, low, high, _ = assessment.target.best.around(predicted, dataset.x)
     predictions = {
         "target": name,
         "line": dataset.lines,
@@ -46,44 +46,61 @@ def conclude(study: Study, name: str, selection: Selection) -> Conclusion:
         "fitted": fitted,
     }
     surface = _surface(study, name, selection)
-    scores = _scores(study, name, selection, fitted, surface)
-    is_category = np.array([isinstance(column, Category) for column in dataset.inputs for _ in column.terms])
-    domain = fit_domain(dataset.x[split.usable], is_category)
+    scores = _scores(study, selection, assessment, fitted, surface)
     curves = [(name, model, epoch, mse) for model, curve in selection.curves.items() for epoch, mse in curve]
     return Conclusion(
-        target=Target(name, dataset.units[name], selection.best, selection.single, domain),
+        target=assessment.target,
         scores=scores,
         leaderboard=leaderboard(name, selection),
         predictions=pd.DataFrame(predictions),
         curves=pd.DataFrame(curves, columns=["target", "model", "epoch", "scaled_train_mse"]),
         coefficients=surface.coefficients.assign(target=name) if surface else pd.DataFrame(),
-        notes=wording.notes(dataset, name, selection, scores),
+        notes=wording.notes(study, name, selection),
     )
 
 
-def _scores(study: Study, name: str, selection: Selection, fitted: np.ndarray, surface: Surface | None) -> TargetScores:
+def _scores(
+    study: Study, selection: Selection, assessment: Assessment, fitted: np.ndarray, surface: Surface | None
+) -> TargetScores:
     """On the test rows if there are any, and otherwise on the held-out predictions."""
-    split, y = selection.split, study.dataset.targets[name]
+    name, split, single = assessment.target.name, selection.split, selection.single
+    y, limits, drift = study.dataset.targets[name], study.limits[name], assessment.drift
     scored_on: ScoredOn = "cross-validation" if split.is_cross_validation else "validation"
     sets: dict[ScoredOn, SetScores] = {
         "train": _set_scores(y[split.trained], fitted[split.trained]),
-        scored_on: _set_scores(y[split.held], selection.held_predictions),
+        scored_on: _set_scores(y[split.held], selection.best.held_predictions),
     }
     if len(split.test):
         scored_on = "test"
         sets[scored_on] = _set_scores(y[split.test], fitted[split.test])
     main = sets[scored_on]
     learned = not selection.is_mean and (main.r2 is None or main.r2 > 0)
-    return TargetScores(
+    if learned and scored_on == "cross-validation" and assessment.inside_rmse is not None:
+        main = _inside_design(main, assessment.inside_rmse)
+    scores = TargetScores(
         **asdict(main),
         scored_on=scored_on,
         model=selection.best.description,
         sets=sets,
         learned=learned,
-        single=selection.single.description if selection.single else None,
-        verdict=wording.verdict(study.dataset, name, split, main, scored_on, learned),
+        single=single.description if single else None,
+        single_rmse=finite_or_none(np.sqrt(np.mean(single.held_errors**2))) if single else None,
+        range=(finite_or_none(limits.low), finite_or_none(limits.high)),
+        drift=drift and DriftFound(order=study.dataset.order.column, rise=drift.rise, later_rmse=drift.later_rmse),
+        verdict="",
         lack_of_fit=surface.lack_of_fit if surface else None,
         augmentation=tuple(map(_augmentation_effect, selection.synthetic)),
+    )
+    return replace(scores, verdict=wording.verdict(study.dataset, name, selection, scores))
+
+
+def _inside_design(left_out: SetScores, rmse: float) -> SetScores:
+    """R² stays that of the runs left out, as a designer's predicted R² is."""
+    if not (left_out.rmse and left_out.mae and rmse < left_out.rmse):
+        return left_out
+    share = rmse / left_out.rmse
+    return replace(
+        left_out, rmse=rmse, mae=share * left_out.mae, pct_error=left_out.pct_error and share * left_out.pct_error
     )
 
 

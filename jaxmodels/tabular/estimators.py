@@ -1,5 +1,6 @@
 """One network, or the whole default sweep, as scikit-learn regressors."""
 
+import re
 from collections.abc import Sequence
 from typing import Self
 
@@ -60,13 +61,15 @@ class _TableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         check_consistent_length(frame, measured, groups)
         self._one_dimensional = measured.ndim == 1
         columns = measured.reshape(len(measured), -1).T
-        targets = {f"(target {number})": values for number, values in enumerate(columns, start=1)}
+        targets = dict(zip(_target_names(y, len(columns)), columns, strict=True))
         settings = {name: value for name, value in self.get_params().items() if value is not None}
         settings["target"] = list(targets)
+        if "range" in settings:
+            settings["range"] = dict.fromkeys(targets, settings["range"])
         if groups is not None:
             frame = frame.assign(**{GROUPS: np.asarray(groups)})
             settings["group"] = GROUPS
-        return settle(spec_type, settings), from_frame(frame.assign(**targets))
+        return settle(spec_type, settings), from_frame(pd.concat([frame, pd.DataFrame(targets)], axis=1))
 
     def _shaped(self, columns: Sequence[ArrayLike]) -> np.ndarray:
         return np.asarray(columns[0]) if self._one_dimensional else np.column_stack(columns)
@@ -132,6 +135,7 @@ class SweepRegressor(_TableRegressor):
         rank_by: str = "cv",
         log_target: bool = False,
         keep_outliers: bool = False,
+        range: tuple[float | None, float | None] | None = None,
         seed: int = 0,
     ) -> None:
         self.learners = learners
@@ -139,6 +143,7 @@ class SweepRegressor(_TableRegressor):
         self.rank_by = rank_by
         self.log_target = log_target
         self.keep_outliers = keep_outliers
+        self.range = range
         self.seed = seed
 
     def fit(self, X: Inputs, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -154,17 +159,32 @@ class SweepRegressor(_TableRegressor):
         self.leaderboard_ = searched.leaderboard
         return self
 
-    def predict(self, X: Inputs) -> np.ndarray:
-        return self._predicted(X, "pred")[0]
+    def predict(self, X: Inputs, return_std: bool = False) -> np.ndarray | tuple[np.ndarray, ...]:
+        """With `return_std`, also each prediction's spread."""
+        return self._predicted(X, "pred", "spread") if return_std else self._predicted(X, "pred")[0]
+
+    def extrapolating(self, X: Inputs) -> np.ndarray:
+        """For each row, whether it is outside the training data."""
+        return self._table(X)["extrapolating"].to_numpy()
 
     def predict_interval(self, X: Inputs) -> tuple[np.ndarray, ...]:
         """The lower and upper ends of the 90% interval."""
         return self._predicted(X, "lo", "hi")
 
-    def _predicted(self, X: Inputs, *parts: str) -> tuple[np.ndarray, ...]:
+    def _table(self, X: Inputs) -> pd.DataFrame:
         table = from_frame(self._inputs(X, reset=False))
-        frame = predict_table(self.model_, table)
+        return predict_table(self.model_, table)
+
+    def _predicted(self, X: Inputs, *parts: str) -> tuple[np.ndarray, ...]:
+        frame = self._table(X)
         return tuple(self._shaped([frame[f"{t.name}_{part}"] for t in self.model_.targets]) for part in parts)
+
+
+def _target_names(y: ArrayLike, count: int) -> list[str]:
+    """Numbered, to differ from every input's. The words of a pandas name stay, since they can tell its limits."""
+    given = pd.DataFrame(y).columns if isinstance(y, pd.Series | pd.DataFrame) else [""] * count
+    words = (re.findall(r"[\w%]+", name) if isinstance(name, str) else [] for name in given)
+    return [" ".join([f"(target {number})", *each]) for number, each in enumerate(words, start=1)]
 
 
 def _fit_to_all_rows(spec: FitSpec, dataset: Dataset, target: str) -> Chain:

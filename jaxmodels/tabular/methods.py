@@ -37,8 +37,9 @@ def _sentences(run: SweepRun) -> Iterator[str]:
 
     sets = run.predictions["set"]
     if folds := sets[sets.str.startswith("fold")].nunique():
-        together = "identical inputs" + (f" or the same {listing(spec['group'])}" if spec["group"] else "")
-        yield f"Errors were estimated by {folds}-fold cross-validation, with rows of {together} kept in one fold."
+        yield f"Errors were estimated by {folds}-fold cross-validation."
+        if summary.folds_keep_together:
+            yield f"Rows with {summary.folds_keep_together} were kept in one fold."
     else:
         yield "Candidates were ranked on validation rows."
     yield "Scaling, the filling of gaps and any selection of inputs used training rows only."
@@ -51,5 +52,8 @@ def _sentences(run: SweepRun) -> Iterator[str]:
             "the rows left out."
         )
     for name, scores in summary.scores.items():
-        explained = "" if scores.r2 is None else f" and R² was {scores.r2:.3f}"
-        yield f"For {name}, the {scores.scored_on} RMSE was {scores.rmse:.3g}{explained} ({scores.rows:,} rows)."
+        measured = scores.sets[scores.scored_on]
+        explained = "" if measured.r2 is None else f" and R² was {measured.r2:.3f}"
+        yield f"For {name}, the {scores.scored_on} RMSE was {measured.rmse:.3g}{explained} ({measured.rows:,} rows)."
+        if scores.rmse != measured.rmse:
+            yield f"Allowing for the leverage of the runs left out, that is {scores.rmse:.3g} inside the design."

@@ -12,8 +12,9 @@ from jaxmodels.features.deriving import derive
 from jaxmodels.features.molecules import smiles_in
 from jaxmodels.model.derived import Derived
 from jaxmodels.store.codec import fingerprint
-from jaxmodels.tables.dataset import FEWEST_GROUPS, Dataset, prepare, resolve_columns
+from jaxmodels.tables.dataset import Dataset, prepare, resolve_columns
 from jaxmodels.tables.grid import at_lines
+from jaxmodels.tables.groups import FEWEST_GROUPS
 from jaxmodels.tables.table import Table
 from jaxmodels.tables.writing import to_csv
 from jaxmodels.tabular.spec import ModelSpec

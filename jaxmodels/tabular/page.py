@@ -45,7 +45,7 @@ def sweep_page(run: SweepRun) -> Page:
         answer.append(_answer(scores, scored, board))
         if len(model.targets) > 1:
             sections.append(Section(target.name, heading=True))
-        sections += _agreement_sections(target, rows, scored)
+        sections += _agreement_sections(target, scores, rows, scored)
         if scores.learned:
             sections += _effect_sections(model, target, x)
         sections += _candidate_sections(board)
@@ -81,16 +81,19 @@ def _ranges(model: Model) -> str:
     return "; ".join(ranges[:RANGES_NAMED]) + (f"; and {unnamed} more inputs" if unnamed > 0 else "")
 
 
-def _agreement_sections(target: Target, rows: pd.DataFrame, scored: pd.DataFrame) -> Iterator[Section]:
+def _agreement_sections(
+    target: Target, scores: TargetScores, rows: pd.DataFrame, scored: pd.DataFrame
+) -> Iterator[Section]:
     label = shortened(target.name) + (f" ({target.unit})" if target.unit else "")
-    inside = scored["measured"].between(scored["lo"], scored["hi"]).mean()
-    text = (
-        "No row here helped to make its own prediction. Bars are 90% intervals; they hold "
-        f"{inside:.0%} of these rows, and the rest are red."
-    )
+    text = "No row here helped to make its own prediction. Bars are 90% intervals, and rows outside them are red. "
+    if scores.scored_on == "test":
+        inside = scored["measured"].between(scored["lo"], scored["hi"]).mean()
+        text += f"They hold {inside:.0%} of these test rows, which took no part in sizing them."
+    else:
+        text += "The bars were sized on these same errors, so only new rows can test them: see --test."
     yield Section("Predicted against measured", text, draw.agreement(scored, label))
 
-    rows = rows.assign(excess=(rows["measured"] - rows["predicted"]).abs() / (rows["hi"] - rows["predicted"]))
+    rows = rows.assign(excess=2 * (rows["measured"] - rows["predicted"]).abs() / (rows["hi"] - rows["lo"]))
     suspects = rows[(rows["excess"] > SUSPECT_MISS) | (rows["set"] == "outlier")].nlargest(SUSPECTS_SHOWN, "excess")
     if len(suspects):
         text = "These miss by more than one and a half times their interval. Check them against the notebook."
@@ -105,13 +108,18 @@ def _effect_sections(model: Model, target: Target, x: np.ndarray) -> Iterator[Se
     )
     yield Section("Input importance", text, draw.importance_bars(shares))
     for predictor in filter(None, (target.best, target.single)):
-        profiler = profiler_for(target, predictor, model.inputs, x, list(shares.index))
-        if len(profiler.arrays) < PROFILER_BYTES / len(model.targets) and profiler.inputs:
+        profiler = profiler_for(
+            target, predictor, model.inputs, x, list(shares.index), [each.domain for each in model.targets]
+        )
+        if not profiler.inputs:
+            return
+        if len(profiler.arrays) < PROFILER_BYTES / len(model.targets):
             text = "Move an input to see the prediction and its 90% band. A combination unlike any measured is a guess."
             if predictor is not target.best:
-                text += " The blend is too large for this page, so this is the single network."
+                text += " The blend is too large for this page, so this is the single model."
             yield Section("Profiler", text, profiler=profiler)
             return
+    yield Section("Profiler", "The model is too large for this page. Try settings with jaxmodels predict.")
 
 
 def _candidate_sections(board: pd.DataFrame) -> Iterator[Section]:

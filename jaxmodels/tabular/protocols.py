@@ -30,21 +30,23 @@ class Tournament:
 @dataclass(frozen=True)
 class Exhaustive:
     spec: SweepSpec
+    groups: np.ndarray
     networks: list[Learner]
 
     def select(self, validator: CrossValidator, split: Split) -> Selection:
-        return select_on_one_split(validator, split, self.networks, _rules(self.spec))
+        return select_on_one_split(validator, split, self.groups, self.networks, _rules(self.spec))
 
 
 @dataclass(frozen=True)
 class OneLearner:
     spec: FitSpec
+    groups: np.ndarray
     learner: Learner
 
     def select(self, validator: CrossValidator, split: Split) -> Selection:
         rules = Rules(log_target=self.spec.log_target)
         if not split.is_cross_validation and len(split.test):  # validation rows to stop on, and others to score on
-            return select_on_one_split(validator, split, [self.learner], rules)
+            return select_on_one_split(validator, split, self.groups, [self.learner], rules)
         return fit_alone(validator, split, self.learner, rules)
 
 
@@ -55,9 +57,9 @@ def protocol_for(spec: ModelSpec, dataset: Dataset) -> SearchProtocol:
     """Refuses networks that are too many, or too large for this table."""
     size = TableSize(*dataset.x.shape)
     if isinstance(spec, FitSpec):
-        return OneLearner(spec, learner_of(spec, size))
+        return OneLearner(spec, dataset.groups, learner_of(spec, size))
     if spec.exhaustive:
-        return Exhaustive(spec, list(unraced_networks(spec, size.columns)))
+        return Exhaustive(spec, dataset.groups, list(unraced_networks(spec, size.columns)))
     if spec.includes_grid:
         raced_architectures(spec, size.columns)
     return Tournament(spec, dataset.groups)

@@ -60,7 +60,8 @@ class SweepRun(Run):
     def _printed_target(self, target: str, scores: TargetScores) -> Iterator[Block]:
         yield f"\n{scores.verdict}\nModel: {scores.model}."
         if scores.single not in (None, scores.model):
-            yield f"Smallest good network, for --single: {scores.single}."
+            error = "" if scores.single_rmse is None else f" (RMSE {scores.single_rmse:.3g} on rows left out)"
+            yield f"One small model, for --single: {scores.single}{error}."
         yield ""
         sets = pd.DataFrame({"set": name} | asdict(each) for name, each in scores.sets.items())
         yield sets[["set", "rows", "rmse", "mae", "r2"]]

@@ -68,7 +68,8 @@ def rehearse(study: Study) -> list[Round]:
 
 def _validators(study: Study, runner: TrialRunner) -> list[CrossValidator]:
     dataset = study.dataset
-    sample = share(Sample(dataset.x, dataset.targets, widths=tuple(len(column.terms) for column in dataset.inputs)))
+    widths = tuple(len(column.terms) for column in dataset.inputs)
+    sample = share(Sample(dataset.x, dataset.targets, widths, study.limits))
     return [CrossValidator(sample=sample, target=name, seed=study.spec.seed, runner=runner) for name in study.splits]
 
 
@@ -86,6 +87,7 @@ def _summary(study: Study, conclusions: list[Conclusion], efforts: list[Effort],
         train_seconds=sum(effort.seconds for effort in efforts) / lanes_at_work,
         scores={each.target.name: each.scores for each in conclusions},
         inputs={column.name: column.kind for column in study.dataset.inputs},
+        folds_keep_together=study.dataset.together,
         notes=(*study.dataset.notes, *(note for each in conclusions for note in each.notes)),
     )
 

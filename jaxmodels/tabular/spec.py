@@ -1,6 +1,7 @@
 """The settings of `sweep` and `fit`. Two runs with the same spec and data give the same result."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -15,6 +16,17 @@ Shares = Annotated[
 AUGMENT_NEEDS_SWEEP = "--augment needs a default sweep. Leave it out."
 
 
+def _assignments(value: object) -> object:
+    """Words such as yield=0:100, from one of them or from {"yield": (0, 100)}."""
+    if not isinstance(value, Mapping):
+        return [value] if isinstance(value, str) else value
+    return [f"{name}={_span(ends)}" for name, ends in value.items()]
+
+
+def _span(ends: object) -> object:
+    return ":".join("" if end is None else str(end) for end in ends) if isinstance(ends, list | tuple) else ends
+
+
 class DataSpec(TableSpec):
     """Which columns and rows do what."""
 
@@ -27,6 +39,9 @@ class DataSpec(TableSpec):
     group: Names = Field((), description="Rows that share a value in these columns are tested together.")
     drop_rows: Lines = Field((), description="Lines of the file to leave out, such as 7,12-15.")
     log_target: bool = Field(False, description="Model the target's logarithm. Scores stay in its own units.")
+    range: Annotated[tuple[str, ...], BeforeValidator(_assignments)] = Field(
+        (), description="A target's limits, such as yield=0:100; an end left out is open. Default: guessed."
+    )
 
     smiles: Names = Field((), description="Columns of SMILES, to be replaced by molecular descriptors.")
     dft: bool = Field(False, description="Add B3LYP/6-31G** energies of those molecules. Slow; needs the dft extra.")

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from jaxmodels.errors import listing
 from jaxmodels.model.derived import Derived
 from jaxmodels.model.inputs import Category
+from jaxmodels.model.spread import Limits
 from jaxmodels.selection.splits import Split
 from jaxmodels.store.codec import fingerprint
 from jaxmodels.tables.dataset import Dataset
+from jaxmodels.tabular.limits import limits_for
 from jaxmodels.tabular.protocols import Exhaustive, SearchProtocol, protocol_for
 from jaxmodels.tabular.spec import ModelSpec
 from jaxmodels.tabular.splitting import split_for
@@ -23,6 +25,7 @@ class Study:
     derived: tuple[Derived, ...]
     protocol: SearchProtocol
     splits: dict[str, Split]  # by target
+    limits: dict[str, Limits]
 
     def understood(self) -> list[str]:
         """What was made of the table, in words."""
@@ -41,7 +44,7 @@ def study_of(spec: ModelSpec, dataset: Dataset, derived: Sequence[Derived] = ())
         target: split_for(spec, dataset, target, needs_three_parts=isinstance(protocol, Exhaustive))
         for target in dataset.targets
     }
-    return Study(spec, dataset, tuple(derived), protocol, splits)
+    return Study(spec, dataset, tuple(derived), protocol, splits, limits_for(dataset, splits, spec.range))
 
 
 def dataset_hash(dataset: Dataset) -> str:

@@ -1,4 +1,7 @@
-"""Each export's real consumer: it takes the file, the model and rows, and gives (rows, targets, 3) numbers."""
+"""Each export's real consumer. It takes the file, the model and rows.
+
+For each row and target it gives five numbers: the prediction, lo, hi, the spread and the row's flag.
+"""
 
 import json
 import shutil
@@ -13,6 +16,7 @@ ALWAYS_RECALCULATE = """<oor:items xmlns:oor="http://openoffice.org/2001/registr
 <item oor:path="/org.openoffice.Office.Calc/Formula/Load">
 <prop oor:name="OOXMLRecalcMode"><value>0</value></prop></item>
 </oor:items>"""
+QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
 
 
 def call(program, *arguments, **options):
@@ -29,7 +33,8 @@ import json, runpy, sys
 module = runpy.run_path(sys.argv[1])
 for row in json.load(sys.stdin):
     for target, value in module["predict"](row).items():
-        print(value, *module["predict_interval"](row)[target][1:])
+        _, lo, hi = module["predict_interval"](row)[target]
+        print(value, lo, hi, module["spread"](row)[target], int(module["extrapolating"](row)))
 """
     return call(sys.executable, "-I", "-S", "-c", script, path, input=json.dumps(rows)).split()
 
@@ -42,11 +47,14 @@ def c(path, model, rows):
     for row in rows:
         numbers = [repr(row[i.name]).replace("None", "NAN") for i in model.inputs if i.kind == "number"]
         labels = [label(row[i.name]) for i in model.inputs if i.kind == "category"]
+        given = f"(double[]){{{','.join([*numbers, '0'])}}}, (const char *[]){{{','.join([*labels, '0'])}}}"
         calls += f"""
-        {path.stem}_predict((double[]){{{",".join([*numbers, "0"])}}}, (const char *[]){{{",".join([*labels, "0"])}}},
-            y, lo, hi);
-        for (int i = 0; i < {len(model.targets)}; i++) printf("%.17g %.17g %.17g ", y[i], lo[i], hi[i]);"""
-    main = f'#include <stdio.h>\n#include "{path.name}"\nint main(void) {{ double y[9], lo[9], hi[9]; {calls} }}\n'
+        flag = {path.stem}_predict({given}, y, lo, hi);
+        {path.stem}_spread({given}, spread);
+        for (int i = 0; i < {len(model.targets)}; i++)
+            printf("%.17g %.17g %.17g %.17g %d ", y[i], lo[i], hi[i], spread[i], flag);"""
+    results = "double y[9], lo[9], hi[9], spread[9]; int flag;"
+    main = f'#include <stdio.h>\n#include "{path.name}"\nint main(void) {{ {results} {calls} }}\n'
     flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
     call("gcc", *flags, "-x", "c", "-", "-o", "main", "-lm", input=main, cwd=path.parent)
     return call(path.with_name("main")).split()
@@ -57,7 +65,8 @@ def matlab(path, model, rows):
         return f"char({list(value.encode())})" if isinstance(value, str) else "[]" if value is None else repr(value)
 
     cells = ";".join(",".join(spelled(row[column.name]) for column in model.inputs) for row in rows)
-    script = f"[y, lo, hi] = {path.stem}({{{cells}}}); printf('%.17g ', permute(cat(3, y, lo, hi), [3 2 1]))"
+    script = f"""[y, lo, hi, flag, spread] = {path.stem}({{{cells}}});
+        printf('%.17g ', permute(cat(3, y, lo, hi, spread, repmat(flag, 1, columns(y))), [3 2 1]))"""
     return call("octave", "--no-gui", "--norc", "--no-history", "--quiet", "--eval", script, cwd=path.parent).split()
 
 
@@ -70,8 +79,10 @@ def onnx(path, model, rows):
         else np.array([row[column.name] or "" for row in rows], object)
         for column in model.inputs
     }
-    names = [f"{target.name}_{part}" for target in model.targets for part in ("pred", "lo", "hi")]
-    return np.transpose(runtime.InferenceSession(path).run(names, feed))
+    session = runtime.InferenceSession(path)
+    found = dict(zip((output.name for output in session.get_outputs()), session.run(None, feed), strict=True))
+    assert found["extrapolating"].dtype == bool
+    return np.transpose([found[name] for name in _result_names(model)])
 
 
 def excel(path, model, rows):
@@ -89,12 +100,23 @@ def excel(path, model, rows):
     call("soffice", *options, path, *filled)
     for shown, calculated in zip(_shown(path), _shown(done / path.name), strict=True):
         assert shown == (pytest.approx(calculated, rel=1e-6, abs=1e-12) if isinstance(shown, float) else calculated)
-    first = len(model.inputs) + 4
-    sheets = [openpyxl.load_workbook(done / each.name, read_only=True, data_only=True)["Predict"] for each in filled]
-    return [
-        [(row[1], row[3], row[4]) for row in sheet.iter_rows(first, first + len(model.targets) - 1, values_only=True)]
-        for sheet in sheets
-    ]
+    return [_front_results(done / each.name, model) for each in filled]
+
+
+def _front_results(path, model):
+    sheet = openpyxl.load_workbook(path, read_only=True, data_only=True)["Predict"]
+    below_inputs = list(sheet.iter_rows(len(model.inputs) + 4, values_only=True))
+    flag = next(row[1] for row in below_inputs if row[0] == "Extrapolating")
+    return [(row[1], row[3], row[4], row[5], flag) for row in below_inputs[: len(model.targets)]]
+
+
+def _result_names(model):
+    """The columns of `predict`, in the order that the consumers give them."""
+    names = []
+    for target in model.targets:
+        names += [f"{target.name}_{part}" for part in ("pred", "lo", "hi", "spread")]
+        names.append("extrapolating")
+    return names
 
 
 def _shown(path):
@@ -104,6 +126,32 @@ def _shown(path):
 
 
 CONSUMERS = {"py": python, "c": c, "m": matlab, "onnx": onnx, "xlsx": excel}
+
+
+@pytest.fixture
+def in_the_page(tmp_path):
+    """Run a profiler's model in Chromium. Each coded row gives its centre, lo, hi, outside and why."""
+    from playwright.sync_api import sync_playwright
+
+    from jaxmodels.report.page import Page, Section, render_page
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    script = """async (rows) => {
+        const { model: text, arrays } = JSON.parse(document.querySelector(".profiler script").textContent);
+        const model = await unpackModel(text, arrays);
+        return rows.map((x) => ({ ...predictWithInterval(model, x), why: whyOutside(model, x, short) }));
+    }"""
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=chromium, args=QUIET.split()).new_page()
+
+        def run(profiler, x):
+            path = tmp_path / "report.html"
+            path.write_text(render_page(Page("", [], [], [Section("Profiler", profiler=profiler)])).html, "utf-8")
+            tab.goto(path.as_uri())
+            return tab.evaluate(script, x.tolist())
+
+        yield run
 
 
 @pytest.fixture(params=CONSUMERS)
@@ -118,7 +166,7 @@ def agrees(request, command, tmp_path):
     def check(run, rows, single=False):
         told = command("export", run, "--to", consumer.__name__, "--out", out, "--json", *["--single"] * single).json
         opened = open_run(run)
-        expected = opened.predict(pd.DataFrame(rows), single).drop(columns="extrapolating").to_numpy()
+        expected = opened.predict(pd.DataFrame(rows), single)[_result_names(opened.model)].to_numpy(float)
         found = np.array(consumer(out, opened.model, rows), float).reshape(expected.shape)
         np.testing.assert_allclose(found, expected, rtol=1e-7)
         return told

@@ -8,15 +8,17 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import PolynomialFeatures
 
+from jaxmodels.learners import warped_process
 from jaxmodels.learners.base import Examples, TableSize
 from jaxmodels.learners.boosting import Boosted
 from jaxmodels.learners.candidate import Candidate, Transform
 from jaxmodels.learners.forests import Forest
-from jaxmodels.learners.gaussian_process import Hyperparameters, negative_log_likelihood
+from jaxmodels.learners.gaussian_process import GaussianProcess, Hyperparameters, negative_log_likelihood
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.polynomial import Polynomial
 from jaxmodels.learners.registry import FAMILIES, load_family
 from jaxmodels.learners.trial import FoldResult, Sample, Trial
+from jaxmodels.learners.warped_process import WarpedProcess
 from jaxmodels.model.steps import evaluate
 from jaxmodels.store.codec import decode, encode
 
@@ -88,3 +90,21 @@ def test_screening_finds_the_columns_that_matter():
     result = run(Polynomial("quadratic"), x, y)
     assert {7, 300} <= set(result.fit.chain[0].columns)
     np.testing.assert_allclose(result.predicted, y[HELD], atol=1e-6)
+
+
+def test_the_warped_processes_gradient():
+    rows = warped_process.RankedExamples(X[:25], np.tanh(X[:25]), Y[:25])
+    shape, _ = warped_process.priors(3)
+    at = shape.flat() + 0.3 * np.random.default_rng(1).normal(size=len(shape.flat()))
+
+    def likelihood(flat):
+        return warped_process.negative_log_likelihood(shape.like(flat), rows)
+
+    np.testing.assert_allclose(likelihood(at)[1].flat(), approx_fprime(at, lambda v: likelihood(v)[0], 1e-6), atol=1e-3)
+
+
+def test_warping_beats_a_plain_process_on_a_skewed_input():
+    x = np.exp(2 * X)
+    y = np.sin(2 * X[:, 0]) + 0.05 * X[:, 1]
+    warped, plain = (np.std(run(each, x, y).predicted - y[HELD]) for each in (WarpedProcess(), GaussianProcess()))
+    assert warped < plain / 2

@@ -1,4 +1,5 @@
 import json
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,12 +7,18 @@ import numpy as np
 import pytest
 
 from jaxmodels.model.steps import (
+    Above,
+    Beyond,
     Blend,
     Chain,
+    Clip,
     Dense,
     Exp,
+    Join,
     Kernel,
     Median,
+    Nearest,
+    Piecewise,
     Products,
     Scale,
     Sum,
@@ -36,6 +43,17 @@ TREE = Trees(
     right=np.array([2, 1, 4, 3, 4]),
     value=np.array([0.0, 10, 0, 20, 30]),
 )
+CLIP = Clip(low=np.array([1.5, -np.inf]), high=np.array([np.inf, 0.25]))
+PIECEWISE = Piecewise(knots=np.array([[0.0, 4, 5], [-1, 0, 1]]), values=np.array([[0.0, 40, 0], [7, 8, 9]]))
+NEAREST = Nearest(np.array([[9.0, 9], [4, 6]]))
+# The first column has no upper limit, and a hole. The second runs from 0 to 1.5.
+BEYOND = Beyond(
+    low=np.zeros(2),
+    high=np.array([np.inf, 1.5]),
+    hole_low=np.array([0.75, 0]),
+    hole_high=np.array([3.0, 0]),
+    gap=np.array([7.0, 0]),
+)
 MEMBERS = ((ADD,), (KERNEL,), (TREE,))
 
 
@@ -49,6 +67,13 @@ MEMBERS = ((ADD,), (KERNEL,), (TREE,))
         ((Sum(MEMBERS),), 37),
         ((Blend(MEMBERS, np.array([0.0, 0.5, 0.5])),), 17),
         ((Median(MEMBERS),), 4),
+        ((CLIP, ADD), 1.75),
+        ((PIECEWISE, ADD), 19),
+        ((NEAREST,), 5),
+        ((BEYOND, ADD), 0.75),
+        ((Above(1), ADD), 1),
+        ((Join(((), (TREE,))), Dense(np.array([[100.0, 1000, 1]]), np.zeros(1))), 2130),
+        ((replace(KERNEL, points=np.ones((1, 2)), smoothness="3/2"),), 4 * (1 + 3**0.5) * math.exp(-(3**0.5))),
     ],
 )
 def test_a_sound_chain_passes_and_gives_its_value(chain, value):
@@ -81,11 +106,27 @@ def test_a_sound_chain_passes_and_gives_its_value(chain, value):
         (Sum(()), "no members"),
         (Median(((ADD,), (SCALE,))), "ends in 2 columns"),
         (Blend(MEMBERS, np.ones(2)), "blend weights"),
+        (replace(CLIP, low=np.zeros(1)), "clip lows"),
+        (replace(CLIP, high=np.zeros(3)), "clip highs"),
+        (replace(PIECEWISE, knots=np.zeros((2, 3))), "do not rise"),
+        (replace(PIECEWISE, values=np.zeros((2, 2))), "piecewise values"),
+        (Piecewise(np.zeros((2, 1)), np.zeros((2, 1))), "piecewise knots"),
+        (Nearest(np.zeros((2, 3))), "nearest points"),
+        (Nearest(np.zeros((0, 2))), "nearest points"),
+        (replace(BEYOND, gap=np.zeros(1)), "beyond step"),
+        (Above(0), "ends in 2 columns"),
+        (Join(()), "ends in 0 columns"),
+        (Join(((), (ADD,))), "ends in 3 columns"),
+        (Join(((ADD, ADD),)), "dense weights"),
     ],
 )
 def test_a_broken_step_is_refused_with_its_cause(step, cause):
     with pytest.raises(ValueError, match=cause):
         check_chain((step,), 2)
+
+
+def test_a_gap_is_as_far_beyond_as_its_column_says():
+    assert BEYOND(np.full((1, 2), np.nan)).tolist() == [[7, 0]]
 
 
 def test_the_released_papers_chains_pass():

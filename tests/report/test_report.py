@@ -1,13 +1,23 @@
 """Each kind of report, opened in a real browser."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import jaxmodels as jm
+from jaxmodels.model.domain import Domain, box
+from jaxmodels.model.fitted import Predictor, Target
+from jaxmodels.model.inputs import Category, Number
+from jaxmodels.model.spread import Spread
+from jaxmodels.model.steps import Clip, Dense, Exp, Median, Products, linear, taking
+from jaxmodels.report.page import Page, Section, render_page
+from jaxmodels.report.profiler import profiler_for
+from jaxmodels.report.table_figures import network_diagram
 
 SWEEPS = Path(__file__).parents[2] / "sweeps"
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
@@ -59,7 +69,7 @@ def test_a_default_sweep_with_odd_text(command, cases, tmp_path, visit):
     page, run = visit(tmp_path / "run"), jm.open_run(tmp_path / "run")
 
     assert page.locator(".answer").inner_text().startswith(run.summary["scores"]["strength"]["verdict"])
-    wanted = {"Input importance", "Leaderboard", "The grid", "Error against size", "The single network", "Methods"}
+    wanted = {"Input importance", "Leaderboard", "The grid", "Error against size", "Methods"}
     assert wanted <= set(page.locator("h2, h3").all_inner_texts())
     levels = page.locator(".profiles select option").all_inner_texts()
     assert set(levels) == set(table[clay])
@@ -80,6 +90,11 @@ def test_a_default_sweep_with_odd_text(command, cases, tmp_path, visit):
     assert saved.value.path().read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_single_network_is_drawn_with_odd_names(command, cases, tmp_path, visit):
+    command("fit", cases / "odd_text.csv", "--target", "strength", "--folds", 2, "--out", tmp_path, report=True)
+    assert "The single network" in visit(tmp_path).locator("h2, h3").all_inner_texts()
+
+
 @pytest.mark.parametrize(
     "options", ["--learner xgboost", "--learner gp --log-target", "--learner quadratic", "--layers 2"]
 )
@@ -88,8 +103,48 @@ def test_the_profiler_agrees_with_predict(command, cases, tmp_path, visit, optio
     command(*arguments, "--folds", 2, "--out", tmp_path, report=True)
     page = visit(tmp_path)
     move(page, "hold", 4.1)
-    expected = jm.open_run(tmp_path).predict(pd.DataFrame({"oven": [83.0], "hold": 4.1}))["strength_pred"][0]
-    assert move(page, "oven", 83) == pytest.approx(expected, rel=1e-6)
+    expected = jm.open_run(tmp_path).predict(pd.DataFrame({"oven": [83.0], "hold": 4.1})).iloc[0]
+    assert move(page, "oven", 83) == pytest.approx(expected["strength_pred"], rel=1e-6)
+    shown = page.locator("output").evaluate("(output) => ({ ...output.dataset })")
+    assert float(shown["lo"]) == pytest.approx(expected["strength_lo"], rel=1e-6)
+    assert float(shown["hi"]) == pytest.approx(expected["strength_hi"], rel=1e-6)
+    assert (shown["extrapolating"] == "true") == expected["extrapolating"]
+
+
+def test_the_profiler_marks_a_hole_and_nothing_else(tmp_path, visit):
+    """The median oven is in the hole, the last input never varied, and 0.3 + (0.9 - 0.3) is more than 0.9."""
+    inputs = Number("oven"), Number("hold"), Category("wet", ("no", "yes")), Number("fixed")
+    x = np.array([[40, 0.3, 0, 5], [60, 0.5, 0, 5], [80, 0.7, 0, 5], [100, 0.9, 1, 5]])
+    low, high = x.min(axis=0), x.max(axis=0)
+    hole = {"hole_low": np.array([60.0, 0, 0, 0]), "hole_high": np.array([80.0, 0, 0, 0])}
+    strays = replace(box(low, high, gaps_allowed=np.zeros(4, bool)), **hole)
+    domain = Domain(low=low, high=high, centre=x.mean(axis=0), strays=strays, whitening=np.zeros((4, 0)))
+    spread = Spread(noise=(taking([1]), linear(0.05)))
+    predictor = Predictor("a line", (taking(range(4)), linear(1, 30, 4, 0)), spread)
+    target = Target("strength", "MPa", predictor, None, domain)
+    profiler = profiler_for(target, predictor, inputs, x, [column.name for column in inputs])
+    html = render_page(Page("A hole", [], [], [Section("Profiler", profiler=profiler)])).html
+    (tmp_path / "report.html").write_text(html, "utf-8")
+    page = visit(tmp_path)
+
+    expect(page.locator(".domain")).to_have_text("Within the training data.")
+    assert page.locator(".profiles select").input_value() == "0"
+    assert [plot.locator(".outside").count() for plot in page.locator(".profiles svg").all()] == [11, 0, 0]
+    assert page.locator(".surface .outside").count() == 8 * 24
+    move(page, "oven", 70)
+    expect(page.locator(".domain")).to_have_text("Outside the training data: oven was never measured near 70.")
+
+
+def test_only_a_network_with_a_hidden_layer_has_a_diagram():
+    start = taking([0, 1]), Clip(-np.ones(2), np.ones(2))
+    end = linear(2), Exp(9.0), Clip(np.zeros(1), np.full(1, np.inf))
+    network = Dense(np.ones((3, 2)), np.zeros(3), "tanh"), linear(1, 1, 1)
+    figure = network_diagram((*start, *network, *end), ["a", "b"], "y")
+    assert [len(links.get_segments()) for links in figure.axes[0].collections[:-1]] == [6, 3]
+    line = (linear(1, 1),)
+    quadratic = Products(np.array([0]), np.array([1])), linear(1, 1, 1)
+    for learner in (line, quadratic, (Median((network, network)),)):
+        assert network_diagram((*start, *learner, *end), ["a", "b"], "y") is None
 
 
 @pytest.mark.parametrize(

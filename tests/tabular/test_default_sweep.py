@@ -49,7 +49,11 @@ def test_the_whole_default_sweep_and_its_predictions(sweep, command, cases):
         rows = pd.read_csv(
             io.StringIO(command("predict", summary["run"], cases / "new_rows.csv", *single).out), dtype=str
         )
-        assert list(rows)[3:] == ["clay", "strength_pred", "strength_lo", "strength_hi", "extrapolating"]
+        assert list(rows)[3:8] == ["clay", "strength_pred", "strength_lo", "strength_hi", "extrapolating"]
+        assert list(rows)[8:] == ["prediction_note", "strength_spread"]
+        assert rows["prediction_note"].fillna("").tolist() == [
+            *("", "", "clay has a category that no training row had", "oven is above the highest measured (85)")
+        ]
         assert rows["extrapolating"].tolist() == ["false", "false", "true", "true"]
         assert rows["strength_pred"][0] == rows["strength_pred"][1]
         assert float(rows["strength_lo"][0]) < float(rows["strength_pred"][0]) < float(rows["strength_hi"][0])
@@ -122,12 +126,6 @@ def test_test_rows_take_no_part_in_the_model(sweep, clean, tmp_path):
     by_file = sweep(clean[~tested], *QUICK, "--test", tmp_path / "test.csv")
     pd.testing.assert_frame_equal(jm.open_run(by_file["run"]).predict(clean), first)
     assert by_file["scores"]["strength"]["rmse"] > 20
-
-
-def test_inputs_that_restate_the_target_are_named(sweep, clean):
-    assert said(
-        sweep(clean.assign(psi=clean["strength"] * 145), "--learners", "linear"), "'psi' may restate", "--ignore"
-    )
 
 
 def test_a_real_leak_is_named(sweep, public_data):

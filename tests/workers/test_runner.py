@@ -4,6 +4,7 @@ import pytest
 
 import jaxmodels as jm
 from jaxmodels.learners.gaussian_process import GaussianProcess
+from jaxmodels.learners.warped_process import WarpedProcess
 from jaxmodels.workers.jobs import Failure, share
 from jaxmodels.workers.placement import Placement
 from jaxmodels.workers.runner import Runner
@@ -46,7 +47,8 @@ def test_a_failing_learner_is_a_row_with_its_reason(cases, tmp_path, monkeypatch
     def run_out_of_memory(*_):
         raise MemoryError("no room")
 
-    monkeypatch.setattr(GaussianProcess, "fit", run_out_of_memory)
+    for process in (GaussianProcess, WarpedProcess):
+        monkeypatch.setattr(process, "fit", run_out_of_memory)
     run = jm.sweep(cases / "clean.csv", "strength", tmp_path, learners="gp,linear")
     assert set(run.leaderboard.query("learner == 'gp'")["status"]) == {"failed: MemoryError: no room"}
     assert run.summary["scores"]["strength"]["r2"] > 0.95
@@ -55,7 +57,7 @@ def test_a_failing_learner_is_a_row_with_its_reason(cases, tmp_path, monkeypatch
 def test_when_every_job_fails_the_command_says_why_and_can_be_repeated(command, cases, tmp_path, monkeypatch):
     arguments = ("fit", cases / "clean.csv", "--target", "strength", "--learner", "gp", "--out", tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(GaussianProcess, "fit", lambda *_: 1 / 0)
+        patch.setattr(WarpedProcess, "fit", lambda *_: 1 / 0)
         failed = command(*arguments)
     assert (failed.code, "ZeroDivisionError" in failed.err) == (1, True)
     assert command(*arguments).code == 0

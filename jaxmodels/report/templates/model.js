@@ -7,6 +7,20 @@ const transfers = {
   relu: (z) => Math.max(z, 0),
 };
 
+// Each is of the distance between two points.
+const materns = {
+  "5/2": (distance) => {
+    const r = Math.sqrt(5) * distance;
+    return (1 + r + (r * r) / 3) * Math.exp(-r);
+  },
+  "3/2": (distance) => {
+    const r = Math.sqrt(3) * distance;
+    return (1 + r) * Math.exp(-r);
+  },
+};
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
 const steps = {
   scale(step, x) {
     return Array.from(step.columns, (column, i) => {
@@ -41,17 +55,52 @@ const steps = {
   },
   kernel(step, x) {
     const scaled = x.map((value, i) => value / step.lengths[i]);
+    const matern = materns[step.smoothness];
     let sum = 0;
     for (let point = 0; point < step.weights.length; point++) {
       let squared = 0;
       for (let i = 0; i < x.length; i++) squared += (scaled[i] - step.points[point * x.length + i]) ** 2;
-      const r = Math.sqrt(5 * squared);
-      sum += step.weights[point] * (1 + r + (r * r) / 3) * Math.exp(-r);
+      sum += step.weights[point] * matern(Math.sqrt(squared));
     }
     return [sum];
   },
   exp(step, x) {
     return x.map((value) => Math.exp(Math.min(value, step.ceiling)));
+  },
+  nearest({ points }, x) {
+    let least = Infinity;
+    for (let start = 0; start < points.length; start += x.length) {
+      let squared = 0;
+      for (let i = 0; i < x.length && squared < least; i++) squared += (x[i] - points[start + i]) ** 2;
+      least = Math.min(least, squared);
+    }
+    return [Math.sqrt(least)];
+  },
+  piecewise({ knots, values }, x) {
+    const count = knots.length / x.length;
+    return x.map((value, i) => {
+      let k = i * count;
+      const held = clamp(value, knots[k], knots[k + count - 1]);
+      while (held > knots[k + 1]) k++;
+      const along = (held - knots[k]) / (knots[k + 1] - knots[k]);
+      return values[k] + along * (values[k + 1] - values[k]);
+    });
+  },
+  clip(step, x) {
+    return x.map((value, i) => clamp(value, step.low[i], step.high[i]));
+  },
+  beyond(step, x) {
+    return x.map((value, i) => {
+      if (Number.isNaN(value)) return step.gap[i];
+      const inHole = Math.min(value - step.hole_low[i], step.hole_high[i] - value);
+      return Math.max(step.low[i] - value, value - step.high[i], inHole, 0);
+    });
+  },
+  above(step, x) {
+    return x.map((value) => (value > step.limit ? 1 : 0));
+  },
+  join(step, x) {
+    return step.members.flatMap((member) => through(member, x));
   },
   sum(step, x) {
     return [step.members.reduce((sum, member) => sum + evaluate(member, x), 0)];
@@ -66,27 +115,54 @@ const steps = {
   },
 };
 
+function through(chain, x) {
+  return chain.reduce((values, step) => steps[step.op](step, values), x);
+}
+
 function evaluate(chain, x) {
-  return chain.reduce((values, step) => steps[step.op](step, values), x)[0];
+  return through(chain, x)[0];
 }
 
-// Linear in the prediction between two knots, and constant beyond them.
-function intervalHalfWidth(interval, predicted) {
-  const [start, end] = interval.knots;
-  const [first, last] = interval.half_widths;
-  const along = (predicted - start) / (end - start) || 0; // 0 / 0 where the knots coincide
-  return first + (last - first) * Math.min(1, Math.max(0, along));
+// The first of the model's domains that excludes the row, if any does.
+function excludingDomain(model, x) {
+  return model.domains.find((domain) => evaluate(domain.flag, x) > 0);
 }
 
-function predictWithInterval({ chain, interval }, x) {
-  const predicted = evaluate(chain, x);
-  const halfWidth = intervalHalfWidth(interval, predicted);
-  const lo = Math.max(predicted - halfWidth, interval.floor ?? -Infinity);
-  return [predicted, lo, predicted + halfWidth];
+function predictCentre(model, x) {
+  return { centre: evaluate(model.centre, x), outside: Boolean(excludingDomain(model, x)) };
 }
 
-// `text` is the predictor as JSON. In place of each array it has a place in `packed`, which is deflated base64.
-async function unpackPredictor(text, packed) {
+function predictWithInterval(model, x) {
+  const { centre, outside } = predictCentre(model, x);
+  const [lo, hi] = through(model.interval, [centre, ...x]);
+  return { centre, lo, hi, outside };
+}
+
+// Why a row is outside the training data, or "". The words are those of `jaxmodels/model/reasons.py`.
+function whyOutside(model, x, spell) {
+  const domain = excludingDomain(model, x);
+  if (!domain) return "";
+  const strays = steps.beyond(domain.strays, x).flatMap((distance, term) => (distance > 0 ? [term] : []));
+  if (strays.length <= domain.strays_allowed) {
+    const isOdd = domain.oddness.length > 0 && evaluate(domain.oddness, x) > 1;
+    return isOdd ? model.odd : model.remote;
+  }
+
+  function describe(term) {
+    const { name, kind } = model.owners[term];
+    if (Number.isNaN(x[term])) return `${name} is missing`;
+    if (kind === "category") return `${name} has a category that no training row had`;
+    if (x[term] < domain.low[term]) return `${name} is below the lowest measured (${spell(domain.low[term])})`;
+    if (x[term] > domain.high[term]) return `${name} is above the highest measured (${spell(domain.high[term])})`;
+    return `${name} was never measured near ${spell(x[term])}`;
+  }
+  const causes = [...new Set(strays.map(describe))];
+  const unnamed = causes.length - model.strays_named;
+  return causes.slice(0, model.strays_named).join(", ") + (unnamed > 0 ? ` and ${unnamed} more` : "");
+}
+
+// `text` is the model as JSON. In place of each array it has a place in `packed`, which is deflated base64.
+async function unpackModel(text, packed) {
   const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
   const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   const buffer = await new Response(inflated).arrayBuffer();

@@ -1,0 +1,209 @@
+"""A Gaussian process for awkward data: three kernels, inputs warped towards their ranks, and noise that varies.
+
+One smooth kernel takes the broad shape, and two rough ones the detail, each with its own length for every input.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, lapack
+from scipy.optimize import minimize
+
+from jaxmodels.learners.base import Examples, Fit, Keep, Learner, TableSize
+from jaxmodels.model.steps import MATERN_FALL, Blend, Chain, Kernel, Piecewise, Smoothness, Sum, linear, matern
+
+TUNING_ROWS = 500  # the settings are found on this many; the fit then uses all
+MOST_EVALUATIONS = 100
+MOST_POINTS = 2_000
+# Of a wider table it gets the most useful inputs: as many as its rows can support, within these limits.
+MOST_INPUTS = 40
+FEWEST_INPUTS = 12
+ROWS_PER_INPUT = 6
+WARP_KNOTS = 12
+START_SCATTER = 0.5  # of each prior's width
+JITTER = 1e-8  # of the signal's variance, so that repeated rows leave the covariance positive definite
+LARGEST_LOG = 14.0
+
+
+class Layer(NamedTuple):
+    """A kernel, and where the priors of its settings are centred."""
+
+    smoothness: Smoothness
+    length: float  # as a share of the usual distance between two rows
+    log_variance: float
+
+
+LAYERS = (Layer("5/2", 1.0, 0.0), Layer("3/2", 0.5, -1.5), Layer("3/2", 0.3, -2.5))
+
+
+class ProcessSettings(NamedTuple):
+    """Also the shape of their priors, and of the likelihood's slope."""
+
+    log_noise: np.ndarray  # (1,)
+    noise_slopes: np.ndarray  # (inputs,) of the log noise variance
+    warp_logits: np.ndarray  # (inputs,) from the value to its rank
+    log_variances: np.ndarray  # (layers,)
+    log_lengths: np.ndarray  # (layers, inputs)
+
+    def flat(self) -> np.ndarray:
+        return np.concatenate([part.ravel() for part in self])
+
+    def like(self, flat: np.ndarray) -> "ProcessSettings":
+        parts = np.split(flat, np.cumsum([part.size for part in self])[:-1])
+        return ProcessSettings(*(new.reshape(own.shape) for new, own in zip(parts, self, strict=True)))
+
+    @property
+    def warps(self) -> np.ndarray:
+        return np.asarray(1 / (1 + np.exp(-self.warp_logits)))
+
+
+class RankedExamples(NamedTuple):
+    values: np.ndarray
+    ranks: np.ndarray  # standardised, like the values
+    y: np.ndarray
+
+
+@dataclass(frozen=True)
+class WarpedProcess(Learner):
+    TRANSFORMS_TRIED = 1  # it learns its own for the inputs
+
+    starts: int = 1  # whose fits are averaged, on a table small enough to tune on whole
+    name: str = "gp"
+
+    def details(self) -> list[str]:
+        return ["warped"]
+
+    def seconds(self, size: TableSize) -> float:
+        return self.starts * (0.03 + 2.5e-6 * min(size.rows, TUNING_ROWS) ** 2) + 6e-8 * size.rows**2
+
+    def most_columns(self, size: TableSize) -> int:
+        if size.columns <= MOST_INPUTS:
+            return size.columns
+        return min(MOST_INPUTS, max(FEWEST_INPUTS, size.rows // ROWS_PER_INPUT))
+
+    def most_rows(self, columns: int) -> int:
+        return MOST_POINTS
+
+    def for_refit(self, keep: Keep) -> Self:
+        return replace(self, starts=2)
+
+    def fit(self, examples: Examples, seed: int) -> Fit:
+        rng = np.random.default_rng(seed)
+        ranking = _ranking(examples.x)
+        rows = RankedExamples(examples.x, ranking(examples.x), examples.y)
+        chosen = rng.permutation(len(rows.y))[:TUNING_ROWS]
+        tuning = RankedExamples(*(part[chosen] for part in rows))
+        starts = self.starts if len(rows.y) <= TUNING_ROWS else 1
+        chains = tuple(_as_chain(_likeliest(tuning, rng), rows, ranking) for _ in range(starts))
+        return Fit((Blend(chains, np.full(starts, 1 / starts)),) if starts > 1 else chains[0])
+
+
+def negative_log_likelihood(settings: ProcessSettings, rows: RankedExamples) -> tuple[float, ProcessSettings]:
+    """Its value, and its slope by each setting."""
+    model = _Covariance(settings, rows)
+    factor = lapack.dpotrf(model.matrix.T, lower=True, overwrite_a=True)[0]
+    weights = cho_solve((factor, True), rows.y, check_finite=False)
+    value = rows.y @ weights / 2 + np.log(factor.diagonal()).sum()
+
+    half_inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    by_entry = half_inverse + half_inverse.T - np.outer(weights, weights)  # twice the slope by each covariance
+    by_entry[np.diag_indices_from(by_entry)] -= half_inverse.diagonal()
+    by_log_noise = by_entry.diagonal() * model.noise / 2
+    by_warped = np.outer(by_log_noise, settings.noise_slopes)
+    by_variances, by_lengths = [], []
+    for layer, variance, lengths, (kernel, fall) in zip(
+        LAYERS, model.variances, model.lengths, model.kernels, strict=True
+    ):
+        points = model.warped / lengths
+        pulled = np.multiply(fall, by_entry, out=fall)
+        by_points = pulled @ points - pulled.sum(axis=1)[:, None] * points
+        by_points *= 2 * variance * MATERN_FALL[layer.smoothness]
+        by_variances.append(variance * np.vdot(by_entry, kernel) / 2)
+        by_lengths.append(-np.sum(by_points * points, axis=0))
+        by_warped += by_points / lengths
+    by_warps = np.sum(by_warped * (rows.ranks - rows.values), axis=0)
+    return value, ProcessSettings(
+        log_noise=by_log_noise.sum(keepdims=True),
+        noise_slopes=by_log_noise @ model.warped,
+        warp_logits=by_warps * settings.warps * (1 - settings.warps),
+        log_variances=np.array(by_variances),
+        log_lengths=np.array(by_lengths),
+    )
+
+
+class _Covariance:
+    def __init__(self, settings: ProcessSettings, rows: RankedExamples) -> None:
+        self.warped = rows.values + settings.warps * (rows.ranks - rows.values)
+        self.variances = np.exp(settings.log_variances)
+        self.lengths = np.exp(settings.log_lengths)
+        self.noise = np.exp(np.minimum(settings.log_noise + self.warped @ settings.noise_slopes, LARGEST_LOG))
+        self.kernels = []
+        self.matrix = np.ones((len(rows.y), len(rows.y)))  # the variance of an unknown constant
+        for layer, variance, lengths in zip(LAYERS, self.variances, self.lengths, strict=True):
+            points = self.warped / lengths
+            self.kernels.append(matern(points, points, layer.smoothness))
+            self.matrix += variance * self.kernels[-1][0]
+        self.matrix[np.diag_indices_from(self.matrix)] += self.noise + JITTER * (1 + self.variances.sum())
+
+
+def priors(inputs: int) -> tuple[ProcessSettings, ProcessSettings]:
+    """The centres and widths of normal priors."""
+    usual_length = 2 * np.sqrt(inputs)
+    centres = ProcessSettings(
+        log_noise=np.array([-3.0]),
+        noise_slopes=np.zeros(inputs),
+        warp_logits=np.full(inputs, -1.0),
+        log_variances=np.array([layer.log_variance for layer in LAYERS]),
+        log_lengths=np.log(np.outer([layer.length for layer in LAYERS], np.full(inputs, usual_length))),
+    )
+    widths = ProcessSettings(
+        log_noise=np.array([3.0]),
+        noise_slopes=np.full(inputs, 0.7 / np.sqrt(inputs)),
+        warp_logits=np.full(inputs, 2.0),
+        log_variances=np.full(len(LAYERS), 2.0),
+        log_lengths=np.full((len(LAYERS), inputs), 1.5),
+    )
+    return centres, widths
+
+
+def _likeliest(rows: RankedExamples, rng: np.random.Generator) -> ProcessSettings:
+    """The search is in units of each prior's width, in which all settings are about equally steep."""
+    shape, widths = priors(rows.values.shape[1])
+    centre, width = shape.flat(), widths.flat()
+
+    def objective(surprise: np.ndarray) -> tuple[float, np.ndarray]:
+        value, slope = negative_log_likelihood(shape.like(centre + width * surprise), rows)
+        return value + surprise @ surprise / 2, slope.flat() * width + surprise
+
+    start = START_SCATTER * rng.normal(size=len(centre))
+    limits = [(-4.0, 4.0)] * len(centre)
+    found = minimize(objective, start, jac=True, bounds=limits, options={"maxfun": MOST_EVALUATIONS, "ftol": 1e-5})
+    return shape.like(centre + width * found.x)
+
+
+def _ranking(x: np.ndarray) -> Piecewise:
+    """From each input to its standardised rank, roughly. It goes straight on for a whole range beyond the data."""
+    knots, values = np.empty((2, x.shape[1], WARP_KNOTS + 2))
+    for place, column in enumerate(np.sort(x, axis=0).T):
+        at = np.unique(np.quantile(column, np.linspace(0, 1, WARP_KNOTS), method="nearest"))
+        mid_ranks = (np.searchsorted(column, at, "left") + np.searchsorted(column, at, "right")) / 2
+        ranks = np.interp(column, at, mid_ranks)
+        scaled = (mid_ranks - ranks.mean()) / (ranks.std() or 1)
+        # Every input needs as many knots, so one with few values gets further ones beyond its end.
+        onward = np.arange(1, WARP_KNOTS + 2 - len(at))
+        span, rise = np.ptp(at) or 1, np.ptp(scaled)
+        knots[place] = [at[0] - span, *at, *(at[-1] + span * onward)]
+        values[place] = [scaled[0] - rise, *scaled, *(scaled[-1] + rise * onward)]
+    return Piecewise(knots, values)
+
+
+def _as_chain(settings: ProcessSettings, rows: RankedExamples, ranking: Piecewise) -> Chain:
+    model = _Covariance(settings, rows)
+    weights = cho_solve(cho_factor(model.matrix, lower=True, overwrite_a=True), rows.y)
+    warp = Piecewise(ranking.knots, ranking.knots + settings.warps[:, None] * (ranking.values - ranking.knots))
+    kernels = tuple(
+        (Kernel(lengths, model.warped / lengths, variance * weights, layer.smoothness),)
+        for layer, variance, lengths in zip(LAYERS, model.variances, model.lengths, strict=True)
+    )
+    return warp, Sum(kernels), linear(1, plus=weights.sum())
