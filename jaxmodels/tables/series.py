@@ -38,8 +38,13 @@ def _curves(columns: pd.DataFrame, inputs: list[str]) -> str | None:
         return None
     is_fixed_on_each_curve = curves[list(columns)].nunique().max() <= 1
     label = str(levels[is_fixed_on_each_curve].idxmax())  # the one that tells most curves apart
-    remedy = f"use --group {label!r}" if levels[label] >= FEWEST_GROUPS else "number them in a column for --group"
+    if levels[label] < FEWEST_GROUPS:
+        remedy = "a new curve, number them in a column for --group"
+    elif levels[label] < curves.ngroups:
+        remedy = f"curves with a new {label!r}, use --group {label!r}"
+    else:
+        remedy = f"a new curve, use --group {label!r}"
     return (
         f"The rows look like {curves.ngroups:,} curves along {along!r}, so that is for more points on those. "
-        f"To score a new curve, {remedy}."
+        f"To score {remedy}."
     )

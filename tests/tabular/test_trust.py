@@ -218,6 +218,12 @@ def test_dense_curves_are_not_twins_and_the_verdict_says_what_to_group_by(sweep)
     assert "--group 'oven'" in scores(run)["verdict"]
 
 
+def test_a_column_that_several_curves_share_is_not_said_to_score_a_new_curve(sweep):
+    table = pd.DataFrame(product("pqrs", [40, 70], np.arange(10.0)), columns=["variety", "oven", "time"])
+    run = sweep(table.assign(y=table["oven"] + table["time"] ** 1.1), learners="linear")
+    assert "To score curves with a new 'variety', use --group 'variety'" in scores(run)["verdict"]
+
+
 def test_batches_are_named_and_grouping_by_them_makes_no_false_claim(sweep):
     settings, rng = uniform(12)
     table = pd.concat(settings.assign(batch=name) for name in "pqrs")
