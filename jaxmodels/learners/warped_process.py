@@ -11,7 +11,18 @@ from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.optimize import minimize
 
 from jaxmodels.learners.base import Examples, Fit, Keep, Learner, TableSize
-from jaxmodels.model.steps import MATERN_FALL, Blend, Chain, Kernel, Piecewise, Smoothness, Sum, linear, matern
+from jaxmodels.model.steps import (
+    MATERN_FALL,
+    MATERN_MATRICES,
+    Blend,
+    Chain,
+    Kernel,
+    Piecewise,
+    Smoothness,
+    Sum,
+    linear,
+    matern,
+)
 
 TUNING_ROWS = 500  # the settings are found on this many; the fit then uses all
 MOST_EVALUATIONS = 100
@@ -64,6 +75,14 @@ class RankedExamples(NamedTuple):
     y: np.ndarray
 
 
+class Room:
+    """The square matrices that a likelihood takes. Fresh ones each time would double a search, in page faults."""
+
+    def __init__(self, rows: int) -> None:
+        self.kernels = np.empty((len(LAYERS), MATERN_MATRICES, rows, rows))
+        self.covariance, self.by_entry, self.spare = np.empty((3, rows, rows))
+
+
 @dataclass(frozen=True)
 class WarpedProcess(Learner):
     TRANSFORMS_TRIED = 1  # it learns its own for the inputs
@@ -99,15 +118,18 @@ class WarpedProcess(Learner):
         return Fit((Blend(chains, np.full(starts, 1 / starts)),) if starts > 1 else chains[0])
 
 
-def negative_log_likelihood(settings: ProcessSettings, rows: RankedExamples) -> tuple[float, ProcessSettings]:
+def negative_log_likelihood(
+    settings: ProcessSettings, rows: RankedExamples, room: Room
+) -> tuple[float, ProcessSettings]:
     """Its value, and its slope by each setting."""
-    model = _Covariance(settings, rows)
+    model = _Covariance(settings, rows, room)
     factor = lapack.dpotrf(model.matrix.T, lower=True, overwrite_a=True)[0]
     weights = cho_solve((factor, True), rows.y, check_finite=False)
     value = rows.y @ weights / 2 + np.log(factor.diagonal()).sum()
 
     half_inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-    by_entry = half_inverse + half_inverse.T - np.outer(weights, weights)  # twice the slope by each covariance
+    by_entry = np.add(half_inverse, half_inverse.T, out=room.by_entry)  # becomes twice the slope by each covariance
+    by_entry -= np.outer(weights, weights, out=room.spare)
     by_entry[np.diag_indices_from(by_entry)] -= half_inverse.diagonal()
     by_log_noise = by_entry.diagonal() * model.noise / 2
     by_warped = np.outer(by_log_noise, settings.noise_slopes)
@@ -133,17 +155,18 @@ def negative_log_likelihood(settings: ProcessSettings, rows: RankedExamples) -> 
 
 
 class _Covariance:
-    def __init__(self, settings: ProcessSettings, rows: RankedExamples) -> None:
+    def __init__(self, settings: ProcessSettings, rows: RankedExamples, room: Room) -> None:
         self.warped = rows.values + settings.warps * (rows.ranks - rows.values)
         self.variances = np.exp(settings.log_variances)
         self.lengths = np.exp(settings.log_lengths)
         self.noise = np.exp(np.minimum(settings.log_noise + self.warped @ settings.noise_slopes, LARGEST_LOG))
         self.kernels = []
-        self.matrix = np.ones((len(rows.y), len(rows.y)))  # the variance of an unknown constant
-        for layer, variance, lengths in zip(LAYERS, self.variances, self.lengths, strict=True):
+        self.matrix = room.covariance
+        self.matrix.fill(1)  # the variance of an unknown constant
+        for layer, variance, lengths, own in zip(LAYERS, self.variances, self.lengths, room.kernels, strict=True):
             points = self.warped / lengths
-            self.kernels.append(matern(points, points, layer.smoothness))
-            self.matrix += variance * self.kernels[-1][0]
+            self.kernels.append(matern(points, points, layer.smoothness, own))
+            self.matrix += np.multiply(variance, self.kernels[-1][0], out=room.spare)
         self.matrix[np.diag_indices_from(self.matrix)] += self.noise + JITTER * (1 + self.variances.sum())
 
 
@@ -171,9 +194,10 @@ def _likeliest(rows: RankedExamples, rng: np.random.Generator) -> ProcessSetting
     """The search is in units of each prior's width, in which all settings are about equally steep."""
     shape, widths = priors(rows.values.shape[1])
     centre, width = shape.flat(), widths.flat()
+    room = Room(len(rows.y))
 
     def objective(surprise: np.ndarray) -> tuple[float, np.ndarray]:
-        value, slope = negative_log_likelihood(shape.like(centre + width * surprise), rows)
+        value, slope = negative_log_likelihood(shape.like(centre + width * surprise), rows, room)
         return value + surprise @ surprise / 2, slope.flat() * width + surprise
 
     start = START_SCATTER * rng.normal(size=len(centre))
@@ -199,7 +223,7 @@ def _ranking(x: np.ndarray) -> Piecewise:
 
 
 def _as_chain(settings: ProcessSettings, rows: RankedExamples, ranking: Piecewise) -> Chain:
-    model = _Covariance(settings, rows)
+    model = _Covariance(settings, rows, Room(len(rows.y)))
     weights = cho_solve(cho_factor(model.matrix, lower=True, overwrite_a=True), rows.y)
     warp = Piecewise(ranking.knots, ranking.knots + settings.warps[:, None] * (ranking.values - ranking.knots))
     kernels = tuple(

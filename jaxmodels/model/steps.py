@@ -20,6 +20,7 @@ USUAL_WIDTH = 64  # the columns that a chain is expected to make of a narrow tab
 Transfer = Literal["linear", "tanh", "sigmoid", "relu"]
 Smoothness = Literal["5/2", "3/2"]  # of a Matérn kernel
 MATERN_FALL = {"5/2": 5 / 6, "3/2": 3 / 2}
+MATERN_MATRICES = 3  # that working one out takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -403,21 +404,25 @@ def pieces(rows: int, cells_each: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
-def matern(a: np.ndarray, b: np.ndarray, smoothness: Smoothness = "5/2") -> tuple[np.ndarray, np.ndarray]:
+def matern(
+    a: np.ndarray, b: np.ndarray, smoothness: Smoothness = "5/2", room: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The Matérn kernel between rows of `a` and `b`, and how fast it falls with their squared distance.
 
-    The second lacks the constant factor `MATERN_FALL[smoothness]`.
+    The second lacks the constant factor `MATERN_FALL[smoothness]`. Both are left in `room`, if that is given:
+    `MATERN_MATRICES` matrices of their shape.
     """
     # For 5/2, r = √5 · distance, and they are (1 + r + r²/3) · exp(-r) and (1 + r) · exp(-r).
     # For 3/2, r = √3 · distance, and they are (1 + r) · exp(-r) and exp(-r).
     # The work is done in place, since this is most of a prediction's time.
     factor = 5 if smoothness == "5/2" else 3
-    squared = (-2 * factor * a) @ b.T
+    squared, r, decay = np.empty((MATERN_MATRICES, len(a), len(b))) if room is None else room
+    np.matmul(-2 * factor * a, b.T, out=squared)
     squared += factor * (a**2).sum(axis=1)[:, None]
     squared += factor * (b**2).sum(axis=1)
     np.abs(squared, out=squared)  # rounding can take a distance of 0 below it
-    r = np.sqrt(squared)
-    decay = np.exp(-r)
+    np.sqrt(squared, out=r)
+    np.exp(np.negative(r, out=decay), out=decay)
 
     rough = np.add(r, 1, out=r)
     rough *= decay

@@ -98,7 +98,7 @@ def test_the_warped_processes_gradient():
     at = shape.flat() + 0.3 * np.random.default_rng(1).normal(size=len(shape.flat()))
 
     def likelihood(flat):
-        return warped_process.negative_log_likelihood(shape.like(flat), rows)
+        return warped_process.negative_log_likelihood(shape.like(flat), rows, warped_process.Room(25))
 
     np.testing.assert_allclose(likelihood(at)[1].flat(), approx_fprime(at, lambda v: likelihood(v)[0], 1e-6), atol=1e-3)
 
