@@ -1,6 +1,7 @@
 """The types of arrays: one in a stored record, and one that may be NumPy's or JAX's."""
 
 import base64
+import math
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, Union
 
 import numpy as np
@@ -12,6 +13,11 @@ if TYPE_CHECKING:  # a fitted model runs without JAX, and training without pydan
 
 NumpyOrJax = Union[np.ndarray, "jax.Array"]
 SameArray = TypeVar("SameArray", np.ndarray, "jax.Array")  # for a function that returns the kind it was given
+
+
+def round_up(number: int, multiple: int) -> int:
+    """The length that an axis is padded to."""
+    return math.ceil(number / multiple) * multiple
 
 
 def _from_json(stored: Any) -> np.ndarray:

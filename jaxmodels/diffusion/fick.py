@@ -15,7 +15,7 @@ from scipy.special import fdtri, jn_zeros
 
 from jaxmodels.arrays import NumpyOrJax, SameArray
 from jaxmodels.diffusion.spec import Geometry
-from jaxmodels.training.compiled import keep_compiled_programs
+from jaxmodels.programs.compiling import run_compiled
 from jaxmodels.training.curves import least_squares
 
 SCANNED = np.linspace(-9.0, 16.0, 76)  # ln Fo
@@ -85,9 +85,8 @@ def _share_left(solid: Geometry, fourier: NumpyOrJax, xp: ModuleType) -> NumpyOr
 
 def fit_curves(geometry: Geometry, curves: Curves) -> Fits:
     """No starting guess is needed: LM starts from the best points of a scan over 11 decades."""
-    keep_compiled_programs()
     with jax.enable_x64():
-        best = jax.device_get(_fit_all(geometry, curves))
+        best = jax.device_get(run_compiled(_fit_all, curves, geometry=geometry))
     is_fitted = np.column_stack([np.ones(len(best.amounts), bool), np.isnan(curves.known)])  # ln Fo always is
     spare_readings = np.maximum(curves.weight.sum(axis=1) - is_fitted.sum(axis=1), 1)
     noise_variance = best.unexplained / spare_readings
@@ -105,8 +104,7 @@ def fit_curves(geometry: Geometry, curves: Curves) -> Fits:
     )
 
 
-@partial(jax.jit, static_argnums=0)
-def _fit_all(geometry: Geometry, curves: Curves) -> _Optimum:
+def _fit_all(curves: Curves, geometry: Geometry) -> _Optimum:
     return jax.vmap(partial(_fit_one, geometry))(curves)
 
 

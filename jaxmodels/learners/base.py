@@ -36,6 +36,14 @@ class Examples(NamedTuple):
     y: np.ndarray
 
 
+class Lesson(NamedTuple):
+    """What learners are fitted to in one fold."""
+
+    examples: Examples
+    watch: Examples | None  # rows to stop early on
+    seed: int
+
+
 class Ending(StrEnum):
     """How a fit ended."""
 
@@ -85,13 +93,14 @@ class Learner(ABC):
         raise NotImplementedError
 
     @classmethod
-    def fit_each(cls, learners: Sequence[Self], examples: Examples, watch: Examples | None, seed: int) -> list[Fit]:
-        """Fit several with the same `batch` at once. `watch` holds rows to stop early on."""
-        fits = []
-        for learner in learners:
+    def fit_each(cls, learners: Sequence[Self], lessons: Sequence[Lesson]) -> list[list[Fit]]:
+        """For each lesson, the fits of several learners with the same `batch`."""
+
+        def timed(learner: Self, lesson: Lesson) -> Fit:
             began = time.perf_counter()
-            fits.append(replace(learner.fit(examples, seed), seconds=time.perf_counter() - began))
-        return fits
+            return replace(learner.fit(lesson.examples, lesson.seed), seconds=time.perf_counter() - began)
+
+        return [[timed(learner, lesson) for learner in learners] for lesson in lessons]
 
     def details(self) -> list[str]:
         """What sets it apart from others of its family, each in a word or three."""

@@ -2,18 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxmodels.arrays import Array
-from jaxmodels.learners.base import Examples, Fit, TableSize
+from jaxmodels.learners.base import Examples, Fit, Lesson, TableSize
 from jaxmodels.learners.candidate import Candidate
 from jaxmodels.learners.scaling import TargetScale, fit_scale, input_clip, screen, target_clip
 from jaxmodels.model.spread import Limits
-from jaxmodels.model.steps import evaluate
+from jaxmodels.model.steps import Chain, evaluate
 from jaxmodels.synth.spec import Method
 
 MOST_SCORED_ROWS = 5_000  # for the training error
@@ -86,15 +86,20 @@ class Trial:
     def _synthetic_rows(self) -> int:
         return min(SYNTHETIC_PER_REAL_ROW * len(self.train), MOST_SYNTHETIC_ROWS)
 
+    @property
+    def parts(self) -> tuple["Trial", ...]:
+        return (self,)
+
     def run(self, data: Sample) -> list[FoldResult]:
+        return JointTrial(self.parts).run(data)
+
+    def prepared(self, data: Sample) -> Iterator["_Prepared"]:
+        """One for each batch of candidates that can be fitted in one call."""
         batches = defaultdict(list)
         for candidate in self.candidates:
             batches[candidate.batch(self._size)].append(candidate)
         synthetic = {method: self._synthesise(method, data) for method in self._methods}
-        results: dict[Candidate, FoldResult] = {}
-        for batch in batches.values():
-            results.update(zip(batch, self._fit(batch, data, synthetic), strict=True))
-        return [results[candidate] for candidate in self.candidates]
+        return (self._prepare(tuple(batch), data, synthetic) for batch in batches.values())
 
     def _examples(self, data: Sample, rows: np.ndarray) -> Examples:
         return Examples(data.x[rows], data.targets[self.target][rows])
@@ -108,7 +113,7 @@ class Trial:
         widths = data.widths or (1,) * self.columns
         return Examples(*augment(x, y, widths, modelled, method, self._synthetic_rows, self.seed))
 
-    def _fit(self, batch: Sequence[Candidate], data: Sample, synthetic: Mapping[Method, Examples]) -> list[FoldResult]:
+    def _prepare(self, batch: tuple[Candidate, ...], data: Sample, synthetic: Mapping[Method, Examples]) -> "_Prepared":
         first = batch[0]  # they differ only in their learners' settings
         size = first.share_of(self._size)
         rows = self.train
@@ -126,20 +131,65 @@ class Trial:
         examples = Examples(scale(x), target_scale(y))
         clip = input_clip(examples.x)
         watch = Examples(clip(scale(held.x)), target_scale(held.y)) if self.watch_held else None
-
-        learners = [candidate.learner for candidate in batch]
-        fits = type(first.learner).fit_each(learners, examples, watch, self.seed)
         back = (*target_scale.undoing(), target_clip(real.y, data.limits.get(self.target, Limits())))
-        whole = [replace(fit, chain=(scale, clip, *fit.chain, *back)) if fit.chain else fit for fit in fits]
-        return [self._result(fit, real, held) for fit in whole]
+        return _Prepared(self, batch, Lesson(examples, watch, self.seed), (scale, clip), back, real, held)
 
-    def _result(self, fit: Fit, trained: Examples, held: Examples) -> FoldResult:
+
+class _Prepared(NamedTuple):
+    """A batch of a trial's candidates, ready for their learners."""
+
+    trial: Trial
+    batch: tuple[Candidate, ...]
+    lesson: Lesson
+    before: Chain  # from coded inputs to the lesson's
+    after: Chain  # from the lesson's target to the real one
+    trained: Examples
+    held: Examples
+
+    def result(self, fit: Fit) -> FoldResult:
         if not fit.chain:
-            return FoldResult(replace(fit, curve=None), np.full(len(self.held), np.nan))
-        train_errors = evaluate(fit.chain, trained.x[:MOST_SCORED_ROWS]) - trained.y[:MOST_SCORED_ROWS]
+            return FoldResult(replace(fit, curve=None), np.full(len(self.held.y), np.nan))
+        chain = (*self.before, *fit.chain, *self.after)
+        train_errors = evaluate(chain, self.trained.x[:MOST_SCORED_ROWS]) - self.trained.y[:MOST_SCORED_ROWS]
         return FoldResult(
-            fit=fit if self.keep_models else replace(fit, chain=(), curve=None),
-            predicted=evaluate(fit.chain, held.x),
-            train_rows=len(trained.y),
+            fit=replace(fit, chain=chain) if self.trial.keep_models else replace(fit, chain=(), curve=None),
+            predicted=evaluate(chain, self.held.x),
+            train_rows=len(self.trained.y),
             train_mse=float(np.mean(train_errors**2)),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class JointTrial:
+    """Trials of the same candidates on several folds, as one job. Networks then train on all folds in one program."""
+
+    parts: tuple[Trial, ...]
+
+    @property
+    def result_type(self) -> type[list[FoldResult]]:
+        return list[FoldResult]
+
+    @property
+    def accelerated(self) -> bool:
+        return self.parts[0].accelerated
+
+    @property
+    def program(self) -> Hashable:
+        return self.parts[0].program
+
+    @property
+    def seconds(self) -> float:
+        return sum(part.seconds for part in self.parts)
+
+    def run(self, data: Sample) -> list[FoldResult]:
+        """Each part's results in turn."""
+        alike = defaultdict(list)
+        for prepared in (each for part in self.parts for each in part.prepared(data)):
+            alike[prepared.batch, prepared.lesson.examples.x.shape[1]].append(prepared)
+        results: dict[tuple[Trial, Candidate], FoldResult] = {}
+        for (batch, _), folds in alike.items():
+            learners = [candidate.learner for candidate in batch]
+            fits = type(learners[0]).fit_each(learners, [fold.lesson for fold in folds])
+            for fold, own in zip(folds, fits, strict=True):
+                results |= {(fold.trial, each): fold.result(fit) for each, fit in zip(batch, own, strict=True)}
+        return [results[part, candidate] for part in self.parts for candidate in part.candidates]

@@ -39,6 +39,15 @@ class Architecture:
         """A number that is the same in every process, from which random starts are drawn."""
         return zlib.crc32(repr((self.branches, self.transfer, self.skip)).encode())
 
+    @property
+    def levels(self) -> dict[str, int | str]:
+        """Its place in the grid, by the names of `mff`'s arguments. A plain network has only some of them."""
+        levels: dict[str, int | str] = {"layers": len(self.widths)}
+        if len(self.branches) == 2:
+            upper, lower = self.branches
+            levels |= {"upper": upper[0], "lower": lower[0], "topology": "II" if self.skip else "I"}
+        return levels | {"transfer": self.transfer}
+
     def weights(self, inputs: int, outputs: int = 1) -> int:
         """The number of real weights and biases."""
         hidden = 0
@@ -63,9 +72,7 @@ class Architecture:
         if len(self.branches) != 2:
             branches = ["-".join(map(str, branch)) for branch in self.branches]
             return f"{' | '.join(branches)} {self.transfer}"
-        upper, lower = self.branches
-        topology = "II" if self.skip else "I"
-        return f"{len(self.widths)}×({upper[0]}/{lower[0]}) {self.transfer} {topology}"
+        return "{layers}×({upper}/{lower}) {transfer} {topology}".format_map(self.levels)
 
 
 def mff(layers: int, upper: int, lower: int, topology: Topology = "I", transfer: Transfer = "tanh") -> Architecture:

@@ -1,27 +1,27 @@
 """The forward pass of every architecture, as Flax modules."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jax.typing import DTypeLike
+from jaxtyping import Float
 
 from jaxmodels.arrays import NumpyOrJax
 from jaxmodels.nets.architecture import Architecture
-from jaxmodels.nets.wiring import CONSTANT_SOURCE, Frame, Wiring, exact_frame, starting_spread, wire
+from jaxmodels.nets.wiring import Frame, Wiring, exact_frame, starting_spread, wire
 
-Blocks = dict[str, jax.Array]  # a padded network's kernels and biases, by name
+Cells: TypeAlias = Float[jax.Array, " cells"]  # a padded network's kernels and biases
 Jacobian = Callable[[slice], jax.Array]  # from a range of the flat weights to (weights, residuals)
 Product = Callable[[jax.Array, jax.Array], jax.Array]
 
 
 class Activations(NamedTuple):
-    """Each (units, rows)."""
-
-    outputs: jax.Array
-    layers: list[jax.Array]  # the inputs, then every hidden layer
+    outputs: Float[jax.Array, "outputs rows"]
+    layers: list[Float[jax.Array, "_units rows"]]  # the inputs, then every hidden layer
 
 
 @jax.custom_vjp
@@ -44,6 +44,25 @@ def _product_backward(saved: tuple[jax.Array, jax.Array], slope: jax.Array) -> t
 training_product.defvjp(_product_forward, _product_backward)
 
 
+@jax.custom_jvp
+def _transfer(z: jax.Array, gains: jax.Array) -> jax.Array:
+    """Its derivative is taken from its value, so that a layer keeps one array for the backward pass, not two."""
+    height, steepness, offset, slope, _ = gains
+    value: jax.Array = height * jnp.tanh(steepness * z) + offset + slope * z
+    return value
+
+
+@_transfer.defjvp
+def _transfer_slope(
+    at: tuple[jax.Array, jax.Array], change: tuple[jax.Array, jax.Array]
+) -> tuple[jax.Array, jax.Array]:
+    z, gains = at
+    height, _, offset, slope, bend = gains
+    value = _transfer(z, gains)
+    centred = value - offset
+    return value, change[0] * (slope + bend * (height - centred) * (height + centred))
+
+
 class PaddedNetwork(nn.Module):
     """Dense layers, each also linked to the output. An architecture is this with the links it lacks held at zero.
 
@@ -56,23 +75,19 @@ class PaddedNetwork(nn.Module):
     def __call__(self, x: jax.Array, gains: jax.Array, nudges: Sequence[jax.Array] = ()) -> Activations:
         """`nudges` are added to each layer's sums, to differentiate by."""
         params = self.variables["params"]
-        height, steepness, offset, slope = gains
         layers = [x]
         for index in range(len(self.frame.widths)):
             z = self.product(params[f"kernel_{index}"], layers[-1]) + params[f"bias_{index}"]
             if nudges:
                 z = z + nudges[index]
-            if self.frame.relu:
-                layers.append(nn.relu(z))
-            else:
-                layers.append(height * jnp.tanh(steepness * z) + offset + slope * z)
+            layers.append(nn.relu(z) if self.frame.units == "relu" else _transfer(z, gains))
 
         z = params["output_bias"]
         for index, layer in enumerate(layers):
             z = z + params[f"output_{index}"] @ layer
         if nudges:
             z = z + nudges[-1]
-        return Activations(nn.sigmoid(z) if self.frame.sigmoid_output else z, layers)
+        return Activations(_squashed(self.frame, z), layers)
 
 
 class Network(nn.Module):
@@ -82,61 +97,76 @@ class Network(nn.Module):
     outputs: int = 1
 
     @nn.compact
-    def __call__(self, x: jax.Array) -> jax.Array:
+    def __call__(self, x: Float[jax.Array, "rows inputs"]) -> Float[jax.Array, "rows outputs"]:
         inputs = x.shape[-1]
         frame = exact_frame(self.architecture, inputs, self.outputs)
         spread = starting_spread(self.architecture, inputs, self.outputs)
         weights = self.param("weights", lambda key: jax.random.normal(key, spread.shape) * spread)
         wiring = wire(self.architecture, inputs, frame)
-        return forward(frame, unpack(frame, wiring, weights), wiring, x.T).outputs.T
+        return forward(frame, unpack(wiring, weights), wiring, x.T).outputs.T
 
 
 def forward(
     frame: Frame,
-    params: Blocks,
+    cells: Cells,
     wiring: Wiring,
-    x: NumpyOrJax,
+    x: Float[NumpyOrJax, "inputs rows"],
     nudges: Sequence[jax.Array] = (),
     product: Product = jnp.matmul,
 ) -> Activations:
-    """Apply the padded network to `x`, (inputs, rows)."""
+    """Apply the padded network."""
     padded_x = jnp.pad(x, ((0, frame.inputs - len(x)), (0, 0)))
     module = PaddedNetwork(frame, product, parent=None)
-    return cast(Activations, module.apply({"params": params}, padded_x, wiring.gains, nudges))
+    return cast(Activations, module.apply({"params": _as_blocks(frame, cells)}, padded_x, wiring.gains, nudges))
 
 
-def unpack(frame: Frame, wiring: Wiring, weights: jax.Array) -> Blocks:
-    """Flat weights as the padded network's parameters."""
-    matrix = _blank(frame, weights.dtype).at[wiring.sink, wiring.source].set(weights)
-    return {name: matrix[block] for name, block in _blocks(frame).items()}
+def outputs(
+    frame: Frame, cells: Cells, wiring: Wiring, x: Float[NumpyOrJax, "inputs rows"], product: Product = jnp.matmul
+) -> Float[jax.Array, "outputs rows"]:
+    """Those of `forward`. A linear network is first multiplied out, so that no hidden unit meets the rows."""
+    if frame.units != "linear":
+        return forward(frame, cells, wiring, x, product=product).outputs
+    params = _as_blocks(frame, cells)
+    depth = len(frame.widths)
+    slopes, intercept = params[f"output_{depth}"], params["output_bias"]
+    for index in reversed(range(depth)):
+        intercept = intercept + slopes @ params[f"bias_{index}"]
+        slopes = slopes @ params[f"kernel_{index}"] + params[f"output_{index}"]
+    return _squashed(frame, slopes @ x + intercept)
 
 
-def pack(frame: Frame, wiring: Wiring, params: Blocks) -> jax.Array:
+def unpack(wiring: Wiring, weights: Float[jax.Array, " slots"]) -> Cells:
+    """Flat weights in their cells, with zero in all others."""
+    return weights.at[wiring.slot].get(mode="fill", fill_value=0)
+
+
+def pack(wiring: Wiring, cells: Cells) -> Float[jax.Array, " slots"]:
     """The inverse of `unpack`; padding comes back as zero."""
-    matrix = _blank(frame, params["output_bias"].dtype)
-    for name, block in _blocks(frame).items():
-        matrix = matrix.at[block].set(params[name])
-    return matrix[wiring.sink, wiring.source]
+    return cells.at[wiring.cell].get(mode="fill", fill_value=0)
 
 
 def linearise(
-    frame: Frame, params: Blocks, wiring: Wiring, x: NumpyOrJax, row_scale: jax.Array
-) -> tuple[jax.Array, Jacobian]:
-    """The outputs, and the derivative of outputs × `row_scale` by the flat weights.
+    frame: Frame,
+    cells: Cells,
+    wiring: Wiring,
+    x: Float[NumpyOrJax, "inputs rows"],
+    scale: Float[jax.Array, "#outputs rows"],
+) -> tuple[Float[jax.Array, "outputs rows"], Jacobian]:
+    """The outputs, and the derivative of outputs × `scale` by the flat weights.
 
     Rows are independent, so one backward pass per output gives every row's slope at every sink. A weight's
     derivative is that slope times its source's activation.
     """
 
     def nudged(nudges: list[jax.Array]) -> tuple[jax.Array, list[jax.Array]]:
-        return forward(frame, params, wiring, x, nudges, training_product)
+        return forward(frame, cells, wiring, x, nudges, training_product)
 
     rows = x.shape[1]
     no_nudges = [jnp.zeros((units, rows), x.dtype) for units in (*frame.widths, frame.outputs)]
-    outputs, pull_back, layers = jax.vjp(nudged, no_nudges, has_aux=True)
+    predicted, pull_back, layers = jax.vjp(nudged, no_nudges, has_aux=True)
     constant = jnp.ones((1, rows), x.dtype)
     slopes = []  # for each output, (sinks, rows)
-    for one_output in jnp.eye(frame.outputs, dtype=x.dtype)[:, :, None] * row_scale:
+    for one_output in jnp.eye(frame.outputs, dtype=x.dtype)[:, :, None] * scale:
         (at_real_sinks,) = pull_back(one_output)
         at_padding_sink = 0 * constant
         slopes.append(jnp.concatenate([*at_real_sinks, at_padding_sink]))
@@ -147,21 +177,13 @@ def linearise(
     def jacobian(part: slice) -> jax.Array:
         return jnp.hstack([slope[wiring.sink[part]] * activations[wiring.source[part]] for slope in slopes])
 
-    return outputs, jacobian
+    return predicted, jacobian
 
 
-def _blank(frame: Frame, dtype: DTypeLike) -> jax.Array:
-    return jnp.zeros((frame.padding_sink + 1, frame.sources[-1].stop), dtype)
+def _as_blocks(frame: Frame, cells: Cells) -> dict[str, jax.Array]:
+    parts = jax.lax.split(cells, [block.size for block in frame.blocks.values()])
+    return {name: part.reshape(block.shape) for (name, block), part in zip(frame.blocks.items(), parts, strict=True)}
 
 
-def _blocks(frame: Frame) -> dict[str, tuple[slice, slice]]:
-    """Each parameter's place in the (sinks, sources) matrix."""
-    *hidden, output = frame.sinks
-    constant = slice(CONSTANT_SOURCE, CONSTANT_SOURCE + 1)
-    blocks = {"output_bias": (output, constant)}
-    for index, source in enumerate(frame.sources):
-        blocks[f"output_{index}"] = (output, source)
-    for index, sink in enumerate(hidden):
-        blocks[f"kernel_{index}"] = (sink, frame.sources[index])
-        blocks[f"bias_{index}"] = (sink, constant)
-    return blocks
+def _squashed(frame: Frame, z: jax.Array) -> jax.Array:
+    return nn.sigmoid(z) if frame.sigmoid_output else z

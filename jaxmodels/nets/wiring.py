@@ -1,17 +1,20 @@
 """Where each real weight of an architecture sits in a padded frame that many architectures share.
 
 A network's weights are one flat vector, in an order that does not depend on the frame. Each joins a source unit
-(the constant 1, an input or a hidden unit) to a sink unit (a hidden unit or an output).
+(the constant 1, an input or a hidden unit) to a sink unit (a hidden unit or an output). The frame's own kernels and
+biases lie end to end in one vector of cells, so that an optimiser's update is one operation.
 """
 
-import math
+from __future__ import annotations
+
 from functools import lru_cache
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+from jaxtyping import Bool, Float, Int
 
-from jaxmodels.arrays import NumpyOrJax
+from jaxmodels.arrays import NumpyOrJax, round_up
 from jaxmodels.nets.architecture import Architecture, Transfer
 
 
@@ -22,11 +25,12 @@ class Gains(NamedTuple):
     steepness: float = 0
     offset: float = 0
     slope: float = 0
+    bend: float = 0  # steepness / height, for the derivative
 
 
 GAINS: dict[Transfer, Gains] = {
-    "tanh": Gains(height=1, steepness=1),
-    "sigmoid": Gains(height=0.5, steepness=0.5, offset=0.5),
+    "tanh": Gains(height=1, steepness=1, bend=1),
+    "sigmoid": Gains(height=0.5, steepness=0.5, offset=0.5, bend=1),
     "bias": Gains(slope=1),
     "relu": Gains(),  # unused: it has frames of its own
 }
@@ -48,6 +52,21 @@ HIDDEN_SPREAD: dict[Transfer, float] = {"tanh": 1.0, "sigmoid": 2.0, "bias": 0.5
 OUTPUT_SPREAD = 0.5
 
 
+class Block(NamedTuple):
+    """A kernel or a bias: the links from some sources to some sinks."""
+
+    sinks: slice
+    sources: slice
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.sinks.stop - self.sinks.start, self.sources.stop - self.sources.start
+
+    @property
+    def size(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+
 class Frame(NamedTuple):
     """The static shape of one compiled program."""
 
@@ -55,7 +74,7 @@ class Frame(NamedTuple):
     widths: tuple[int, ...]
     outputs: int
     slots: int  # length of the flat weight vector, padding included
-    relu: bool
+    units: Literal["smooth", "relu", "linear"]  # smooth ones take their shape from `Gains`
     sigmoid_output: bool
 
     @property
@@ -73,17 +92,32 @@ class Frame(NamedTuple):
         """One more sink after the outputs, where the slots that hold no real weight lead."""
         return sum(self.widths) + self.outputs
 
+    @property
+    def blocks(self) -> dict[str, Block]:
+        """By name, in the order of their cells."""
+        *hidden, output = self.sinks
+        constant = slice(CONSTANT_SOURCE, CONSTANT_SOURCE + 1)
+        blocks = {"output_bias": Block(output, constant)}
+        for index, source in enumerate(self.sources):
+            blocks[f"output_{index}"] = Block(output, source)
+        for index, sink in enumerate(hidden):
+            blocks[f"kernel_{index}"] = Block(sink, self.sources[index])
+            blocks[f"bias_{index}"] = Block(sink, constant)
+        return blocks
+
+    @property
+    def cells(self) -> int:
+        return sum(block.size for block in self.blocks.values())
+
 
 class Wiring(NamedTuple):
     """One architecture within a frame."""
 
-    source: NumpyOrJax  # (slots,)
-    sink: NumpyOrJax  # (slots,)
-    gains: NumpyOrJax  # (4,) in the order of `Gains`
-
-
-def round_up(number: int, multiple: int) -> int:
-    return math.ceil(number / multiple) * multiple
+    source: Int[NumpyOrJax, " slots"]
+    sink: Int[NumpyOrJax, " slots"]
+    cell: Int[NumpyOrJax, " slots"]  # one past the last for padding
+    slot: Int[NumpyOrJax, " cells"]  # the other way round; one past the last for a cell that holds no weight
+    gains: Float[NumpyOrJax, "5"]  # in the order of `Gains`
 
 
 @lru_cache(maxsize=4096)
@@ -94,7 +128,7 @@ def exact_frame(architecture: Architecture, inputs: int, outputs: int) -> Frame:
         widths=architecture.widths,
         outputs=outputs,
         slots=architecture.weights(inputs, outputs),
-        relu=architecture.transfer == "relu",
+        units="relu" if architecture.transfer == "relu" else "smooth",
         sigmoid_output=architecture.sigmoid_output,
     )
 
@@ -105,7 +139,11 @@ def shared_frame(architecture: Architecture, inputs: int, outputs: int, rows: in
     is_modular = len(architecture.branches) > 1
     if not is_modular or len(frame.widths) > DEEPEST_SHARED or max(frame.widths) > WIDEST_SHARED:
         return frame
-    return _padded_by_weights(frame, rows) if second_order else _padded_by_width(frame)
+    if second_order:
+        return _padded_by_weights(frame, rows)
+    if architecture.transfer == "bias":  # so quick that one frame does for all
+        return _fully_linked(frame, (WIDEST_SHARED,) * DEEPEST_SHARED)._replace(units="linear")
+    return _padded_by_width(frame)
 
 
 def _padded_by_weights(frame: Frame, rows: int) -> Frame:
@@ -123,8 +161,12 @@ def _padded_by_width(frame: Frame) -> Frame:
     depth = len(frame.widths)
     sizes: tuple[int, ...] = WIDTHS if depth > 1 else WIDTHS_FOR_ONE_LAYER
     width = min(size for size in sizes if size >= max(frame.widths))
-    fully_linked = Architecture(((width,) * depth,), skip=True)
-    return frame._replace(widths=fully_linked.widths, slots=fully_linked.weights(frame.inputs, frame.outputs))
+    return _fully_linked(frame, (width,) * depth)
+
+
+def _fully_linked(frame: Frame, widths: tuple[int, ...]) -> Frame:
+    widened = frame._replace(widths=widths)
+    return widened._replace(slots=widened.cells)
 
 
 @lru_cache(maxsize=4096)
@@ -132,15 +174,30 @@ def wire(architecture: Architecture, inputs: int, frame: Frame) -> Wiring:
     """Place an architecture that has `inputs` real inputs in a frame."""
     sink, source = np.nonzero(_links(architecture, inputs, frame))
     padding = (0, frame.slots - len(sink))
+    cell = _cell_numbers(frame)[sink, source]
+    slot = np.full(frame.cells, frame.slots, np.int32)
+    slot[cell] = np.arange(len(cell))
     return Wiring(
         source=np.pad(source, padding).astype(np.int32),
         sink=np.pad(sink, padding, constant_values=frame.padding_sink).astype(np.int32),
+        cell=np.pad(cell, padding, constant_values=frame.cells),
+        slot=slot,
         gains=np.array(GAINS[architecture.transfer], np.float32),
     )
 
 
-def _links(architecture: Architecture, inputs: int, frame: Frame) -> np.ndarray:
-    """(sinks, sources): whether a real weight joins the two."""
+@lru_cache(maxsize=4096)
+def _cell_numbers(frame: Frame) -> Int[np.ndarray, "sinks sources"]:
+    numbers = np.zeros((frame.sinks[-1].stop, frame.sources[-1].stop), np.int32)
+    first = 0
+    for block in frame.blocks.values():
+        numbers[block] = np.arange(first, first + block.size).reshape(block.shape)
+        first += block.size
+    return numbers
+
+
+def _links(architecture: Architecture, inputs: int, frame: Frame) -> Bool[np.ndarray, "sinks sources"]:
+    """Whether a real weight joins the two."""
     *hidden_sinks, outputs = frame.sinks
     input_sources, *hidden_sources = frame.sources
     real_inputs = slice(input_sources.start, input_sources.start + inputs)
@@ -167,22 +224,24 @@ def _links(architecture: Architecture, inputs: int, frame: Frame) -> np.ndarray:
 def starting_spread(architecture: Architecture, inputs: int, outputs: int) -> np.ndarray:
     """The standard deviation of each weight at a random start: about 1/√(fan-in), and smaller into the output."""
     frame = exact_frame(architecture, inputs, outputs)
-    source, sink, _ = wire(architecture, inputs, frame)
+    source, sink, *_ = wire(architecture, inputs, frame)
     into_hidden = sink < frame.sinks[-1].start
     fan_in = np.bincount(sink)[sink]
     spread: np.ndarray = np.where(into_hidden, HIDDEN_SPREAD[architecture.transfer], OUTPUT_SPREAD) / np.sqrt(fan_in)
-    if frame.relu:
+    if frame.units == "relu":
         spread[source == CONSTANT_SOURCE] = 0
     return spread
 
 
-def connection_matrix(architecture: Architecture, inputs: int, outputs: int, weights: np.ndarray) -> np.ndarray:
-    """Flat weights as the (sinks, sources) matrix of the exact frame."""
+def connection_matrices(
+    architecture: Architecture, inputs: int, outputs: int, weights: Float[np.ndarray, "*starts longest"]
+) -> Float[np.ndarray, "*starts sinks sources"]:
+    """Flat weights in the exact frame."""
     frame = exact_frame(architecture, inputs, outputs)
-    source, sink, _ = wire(architecture, inputs, frame)
-    matrix = np.zeros((frame.sinks[-1].stop, frame.sources[-1].stop))
-    matrix[sink, source] = weights[: frame.slots]
-    return matrix
+    source, sink, *_ = wire(architecture, inputs, frame)
+    matrices = np.zeros((*weights.shape[:-1], frame.sinks[-1].stop, frame.sources[-1].stop))
+    matrices[..., sink, source] = weights[..., : frame.slots]
+    return matrices
 
 
 def _side_by_side(sizes: tuple[int, ...], first: int) -> list[slice]:

@@ -1,7 +1,7 @@
 """The one driver that fits candidates to folds, as jobs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxmodels.learners.base import Ending, Fit, TableSize
 from jaxmodels.learners.candidate import Candidate
-from jaxmodels.learners.trial import FoldResult, Sample, Trial
+from jaxmodels.learners.trial import FoldResult, JointTrial, Sample, Trial
 from jaxmodels.selection.splits import Fold, held_rows
 from jaxmodels.workers.jobs import Failure, Shared
 
@@ -22,7 +22,9 @@ class TrialRunner(Protocol):
     @property
     def has_accelerator(self) -> bool: ...
 
-    def run(self, jobs: Sequence[Trial], shared: Shared[Sample]) -> Sequence[list[FoldResult] | Failure]: ...
+    def run(
+        self, jobs: Sequence[Trial | JointTrial], shared: Shared[Sample]
+    ) -> Sequence[list[FoldResult] | Failure]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,14 +122,18 @@ class CrossValidator:
             )
             trials += self._divided(everything)
 
-        results: dict[Candidate, list[FoldResult]] = defaultdict(list)
-        for trial, outcome in zip(trials, self.runner.run(trials, self.sample), strict=True):
+        jobs = self._joined(trials)
+        results: dict[tuple[Trial, Candidate], FoldResult] = {}
+        for job, outcome in zip(jobs, self.runner.run(jobs, self.sample), strict=True):
             self.effort.jobs += 1
-            for candidate, result in zip(trial.candidates, _as_results(trial, outcome), strict=True):
-                results[candidate].append(result)
-                self.effort.add(result.fit)
+            results |= _as_results(job, outcome)
+        by_candidate = defaultdict(list)
+        for trial in trials:  # which are in the order of their folds
+            for candidate in trial.candidates:
+                by_candidate[candidate].append(results[trial, candidate])
+                self.effort.add(results[trial, candidate].fit)
         measured = self.y[held_rows(folds)]
-        return [Validated(candidate, tuple(results[candidate]), measured) for candidate in candidates]
+        return [Validated(candidate, tuple(by_candidate[candidate]), measured) for candidate in candidates]
 
     def refit(self, candidates: Sequence[Candidate], rows: np.ndarray) -> list[Validated]:
         """Fit each to all these rows, and keep its model. One row is predicted, to show that the model works."""
@@ -151,8 +157,18 @@ class CrossValidator:
             trials.append(replace(everything, candidates=augmented))  # one job, so that the rows are made once
         return trials
 
+    def _joined(self, trials: Sequence[Trial]) -> list[Trial | JointTrial]:
+        """An accelerator trains a candidate's folds as quickly as it trains one."""
+        together: dict[Hashable, list[Trial]] = defaultdict(list)
+        for trial in trials:
+            together[trial.candidates if self._is_accelerated(trial) else trial].append(trial)
+        return [JointTrial(tuple(parts)) if len(parts) > 1 else parts[0] for parts in together.values()]
+
+    def _is_accelerated(self, trial: Trial) -> bool:
+        return trial.accelerated and self.runner.has_accelerator
+
     def _candidates_per_job(self, alike: Trial) -> int:
-        speed = ACCELERATOR_SPEED if alike.accelerated and self.runner.has_accelerator else 1
+        speed = ACCELERATOR_SPEED if self._is_accelerated(alike) else 1
         count = len(alike.candidates)
         affordable = max(1, int(count * JOB_SECONDS * speed / alike.seconds))
         if affordable >= count:
@@ -160,8 +176,11 @@ class CrossValidator:
         return 1 << (affordable.bit_length() - 1)  # a power of two fills whole tiles
 
 
-def _as_results(trial: Trial, outcome: list[FoldResult] | Failure) -> list[FoldResult]:
-    if not isinstance(outcome, Failure):
-        return outcome
-    failed = FoldResult(Fit((), Ending.FAILED, outcome.reason), np.full(len(trial.held), np.nan))
-    return [failed] * len(trial.candidates)
+def _as_results(
+    job: Trial | JointTrial, outcome: list[FoldResult] | Failure
+) -> dict[tuple[Trial, Candidate], FoldResult]:
+    fitted = [(part, candidate) for part in job.parts for candidate in part.candidates]
+    if isinstance(outcome, Failure):
+        failed = Fit((), Ending.FAILED, outcome.reason)
+        outcome = [FoldResult(failed, np.full(len(part.held), np.nan)) for part, _ in fitted]
+    return dict(zip(fitted, outcome, strict=True))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from jaxmodels.learners.base import Fit
-from jaxmodels.learners.trial import FoldResult, Sample, Trial
+from jaxmodels.learners.trial import FoldResult, JointTrial, Sample, Trial
 from jaxmodels.model.steps import Dense
 from jaxmodels.workers.jobs import Shared
 
@@ -24,9 +24,9 @@ class Rehearsal:
     rounds: list[Round] = field(default_factory=list)
     has_accelerator: bool = False
 
-    def run(self, jobs: Sequence[Trial], shared: Shared[Sample]) -> list[list[FoldResult]]:
+    def run(self, jobs: Sequence[Trial | JointTrial], shared: Shared[Sample]) -> list[list[FoldResult]]:
         rng = np.random.default_rng(len(self.rounds))
-        self.rounds.append(jobs)
+        self.rounds.append([part for job in jobs for part in job.parts])
         fit = Fit((Dense(np.zeros((1, shared.data.x.shape[1])), np.zeros(1)),), weights=1)
 
         def made_up(trial: Trial) -> FoldResult:
@@ -34,7 +34,7 @@ class Rehearsal:
             errors = rng.uniform(-MADE_UP_ERROR, MADE_UP_ERROR, len(trial.held)) * y[trial.train].std()
             return FoldResult(fit, y[trial.held] + errors, train_rows=len(trial.train), train_mse=1.0)
 
-        return [[made_up(trial) for _ in trial.candidates] for trial in jobs]
+        return [[made_up(trial) for trial in job.parts for _ in trial.candidates] for job in jobs]
 
 
 def round_seconds(jobs: Round, cores: int) -> float:

@@ -14,6 +14,7 @@ from flax.typing import VariableDict
 from jax.lax import stop_gradient
 
 from jaxmodels.arrays import NumpyOrJax
+from jaxmodels.programs.compiling import run_compiled
 from jaxmodels.synth.coding import Coded, Sampler
 from jaxmodels.synth.networks import CHUNK_ROWS, POOL_ROWS, Mlp, adam, descend, in_chunks, lengths, new_key, padded
 
@@ -52,11 +53,11 @@ def fit(real: Coded, rng: np.random.Generator) -> Sampler:
     counts = real.values.sum(axis=0) * real.is_level  # each level's rows
     siblings = (real.owners[:, None] == real.owners) & real.is_level
     layout = _Layout(used=padded(np.ones(len(counts))), siblings=padded(padded(siblings).T))
-    generator = _train(_pool(real, counts, rng), layout, new_key(rng))
+    generator = run_compiled(_train, _pool(real, counts, rng), layout, new_key(rng))
 
     def make_chunk() -> jax.Array:
         chunk: jax.Array
-        chunk, _ = _generate(generator, _conditions(counts, CHUNK_ROWS, rng), layout, new_key(rng))
+        chunk, _ = run_compiled(_generate, generator, _conditions(counts, CHUNK_ROWS, rng), layout, new_key(rng))
         return chunk
 
     return lambda rows: in_chunks(make_chunk, rows, len(counts))
@@ -79,7 +80,6 @@ def _conditions(odds: np.ndarray, rows: int, rng: np.random.Generator) -> np.nda
     return padded(rng.multinomial(1, odds / odds.sum(), rows))
 
 
-@jax.jit
 def _generate(
     generator: VariableDict, conditions: jax.Array, layout: _Layout, key: jax.Array
 ) -> tuple[jax.Array, jax.Array]:
@@ -111,7 +111,7 @@ def _loss(players: _Players, batch: _Examples, layout: _Layout, key: jax.Array) 
 
     packs = len(batch.real) // PACK
     fake_key, mix_key = jax.random.split(key)
-    fake, disobedience = _generate(players.generator, batch.conditions, layout, fake_key)
+    fake, disobedience = _generate(players.generator, jnp.asarray(batch.conditions), layout, fake_key)
 
     real_share = jax.random.uniform(mix_key, (packs, 1)).repeat(PACK, axis=0)
     mixed = real_share * batch.real + (1 - real_share) * stop_gradient(fake)
@@ -123,7 +123,6 @@ def _loss(players: _Players, batch: _Examples, layout: _Layout, key: jax.Array) 
     return jnp.asarray((critic_loss - generator_gain) / packs + GRADIENT_PENALTY * steepness + disobedience)
 
 
-@jax.jit
 def _train(pool: _Examples, layout: _Layout, key: jax.Array) -> VariableDict:
     """The generator."""
 

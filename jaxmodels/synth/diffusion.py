@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax.typing import VariableDict
 
+from jaxmodels.programs.compiling import run_compiled
 from jaxmodels.synth.coding import Coded, Sampler
 from jaxmodels.synth.networks import CHUNK_ROWS, Mlp, adam, descend, in_chunks, new_key, padded, pool_of
 
@@ -17,8 +18,8 @@ FREQUENCIES = 4  # of the sines and cosines that tell the network the angle
 
 def fit(real: Coded, rng: np.random.Generator) -> Sampler:
     used = padded(np.ones(len(real.owners)))  # 0 for padding
-    weights = _train(pool_of(real.values, rng), used, new_key(rng))
-    return lambda rows: in_chunks(lambda: _denoise(weights, used, new_key(rng)), rows, len(real.owners))
+    weights = run_compiled(_train, pool_of(real.values, rng), used, new_key(rng))
+    return lambda rows: in_chunks(lambda: run_compiled(_denoise, weights, used, new_key(rng)), rows, len(real.owners))
 
 
 def _velocity(weights: VariableDict, noisy: jax.Array, angle: jax.Array) -> jax.Array:
@@ -27,7 +28,6 @@ def _velocity(weights: VariableDict, noisy: jax.Array, angle: jax.Array) -> jax.
     return Mlp(HIDDEN, noisy.shape[1]).run(weights, noisy, jnp.sin(phases), jnp.cos(phases))
 
 
-@jax.jit
 def _train(pool: jax.Array, used: jax.Array, key: jax.Array) -> VariableDict:
     def loss(weights: VariableDict, batch: jax.Array, key: jax.Array) -> jax.Array:
         angle_key, noise_key = jax.random.split(key)
@@ -43,7 +43,6 @@ def _train(pool: jax.Array, used: jax.Array, key: jax.Array) -> VariableDict:
     return descend(loss, start, adam(LEARNING_RATE, STEPS), STEPS, pool, descent_key)
 
 
-@jax.jit
 def _denoise(weights: VariableDict, used: jax.Array, key: jax.Array) -> jax.Array:
     turn = jnp.pi / 2 / DENOISING_STEPS
 

@@ -10,8 +10,6 @@ import numpy as np
 import optax
 from flax.typing import VariableDict
 
-from jaxmodels.training.compiled import keep_compiled_programs
-
 POOL_ROWS = 16_384  # a shorter table is repeated, and a longer one sampled
 BATCH_ROWS = 128
 CHUNK_ROWS = 1_024  # new rows are made this many at a time, whatever is asked for
@@ -57,7 +55,6 @@ def pool_of(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def new_key(rng: np.random.Generator) -> jax.Array:
-    keep_compiled_programs()  # every synthesiser needs a key before it compiles anything
     return jax.random.key(int(rng.integers(2**31)))
 
 

@@ -5,7 +5,6 @@ mixture fitted to the real rows' codes (Ghosh and others, 2020).
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -14,6 +13,7 @@ import numpy as np
 from flax.typing import VariableDict
 from sklearn.mixture import GaussianMixture
 
+from jaxmodels.programs.compiling import run_compiled
 from jaxmodels.synth.coding import Coded, Sampler
 from jaxmodels.synth.networks import CHUNK_ROWS, Mlp, adam, descend, in_chunks, new_key, padded, pool_of
 
@@ -43,20 +43,19 @@ class _Codes(NamedTuple):
 def fit(real: Coded, rng: np.random.Generator, penalty: Penalty | None = None) -> Sampler:
     pool = pool_of(real.values, rng)
     in_last_column = padded(real.owners == real.owners[-1])
-    decoder, real_codes = _train(pool, in_last_column, new_key(rng), penalty)
+    decoder, real_codes = run_compiled(_train, pool, in_last_column, new_key(rng), penalty=penalty)
     mixture = GaussianMixture(CLUSTERS, tol=0.02, reg_covar=1e-4, random_state=np.random.RandomState(rng.bit_generator))
     mixture.fit(np.asarray(real_codes, float))
 
     def make_chunk() -> jax.Array:
         by_cluster, _ = mixture.sample(CHUNK_ROWS)
         codes = rng.permutation(by_cluster).astype(np.float32)
-        chunk: jax.Array = _decode(decoder, codes, channels=pool.shape[1])
+        chunk: jax.Array = run_compiled(_decode, decoder, codes, channels=pool.shape[1])
         return chunk
 
     return lambda rows: in_chunks(make_chunk, rows, len(real.owners))
 
 
-@partial(jax.jit, static_argnames="penalty")
 def _train(
     pool: jax.Array, in_last_column: jax.Array, key: jax.Array, penalty: Penalty | None
 ) -> tuple[VariableDict, jax.Array]:
@@ -88,6 +87,5 @@ def _encode(encoder: VariableDict, rows: jax.Array, key: jax.Array) -> _Codes:
     return _Codes(drawn, mean, log_variance)
 
 
-@partial(jax.jit, static_argnames="channels")
 def _decode(decoder: VariableDict, codes: jax.Array, channels: int) -> jax.Array:
     return Mlp(HIDDEN, channels).run(decoder, codes)

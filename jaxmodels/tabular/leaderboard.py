@@ -5,7 +5,6 @@ from dataclasses import asdict
 import pandas as pd
 
 from jaxmodels.learners.base import Ending
-from jaxmodels.nets.architecture import Architecture
 from jaxmodels.selection.records import Selection
 from jaxmodels.selection.standings import Stage, Standing
 
@@ -43,7 +42,7 @@ def _cells(standing: Standing) -> Cells:
     if standing.figures:
         cells |= asdict(standing.figures)
     if network := learner.network():
-        cells |= _place_in_grid(network)
+        cells |= network.levels
     return cells
 
 
@@ -55,11 +54,3 @@ def _status(standing: Standing) -> str:
     if standing.stage == Stage.RACE and standing.figures:
         return "raced out"
     return standing.ending.value
-
-
-def _place_in_grid(network: Architecture) -> Cells:
-    cells: Cells = {"layers": len(network.widths), "transfer": network.transfer}
-    if len(network.branches) == 2:
-        upper, lower = network.branches
-        cells |= {"upper": upper[0], "lower": lower[0], "topology": "II" if network.skip else "I"}
-    return cells

@@ -3,26 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import jax
 import numpy as np
 import optax
-from flax import struct
 
 from jaxmodels.learners.base import Examples
-from jaxmodels.learners.networks import as_chain
+from jaxmodels.learners.network_fits import as_chains
 from jaxmodels.model.steps import Chain, Dense, evaluate
 from jaxmodels.nets.architecture import plain
+from jaxmodels.populations.population import Population
+from jaxmodels.populations.starts import init_population
+from jaxmodels.populations.training import train
 from jaxmodels.tga.isoconversion import averaged
 from jaxmodels.tga.model import paper_inputs
 from jaxmodels.tga.ramp import Ramp
 from jaxmodels.tga.spec import TgaSpec
 from jaxmodels.tga.summary import PaperFigures
-from jaxmodels.training.experiment import train
 from jaxmodels.training.gradient import from_optax
 from jaxmodels.training.lm import levenberg_marquardt
-from jaxmodels.training.loop import EpochResult, Trainer
-from jaxmodels.training.population import Population, init_population
-from jaxmodels.training.problem import Problem, PyTree
+from jaxmodels.training.loop import Trainer
 
 POINTS_PER_CURVE = 59
 INPUTS = 3
@@ -31,24 +29,6 @@ DESCENT_EPOCHS = 100_000
 FIRST_RATE, LAST_RATE = 5.0, 2.0  # of the paper's gradient descent
 LEAST_SPREAD = 1e-3  # a series of one heating rate has none in that input
 WEIGHABLE = 0.01  # of the mass: a percentage of almost nothing says nothing
-
-
-class _Halted(struct.PyTreeNode):
-    """A trainer that stops at an epoch which is data, so that a shorter run needs no new program."""
-
-    inner: Trainer
-    epoch: int
-
-    @property
-    def second_order(self) -> bool:
-        return self.inner.second_order
-
-    def init(self, problem: Problem, params: PyTree) -> PyTree:
-        return self.inner.init(problem, params)
-
-    def step(self, problem: Problem, params: PyTree, state: PyTree, epoch: jax.Array) -> EpochResult:
-        step = self.inner.step(problem, params, state, epoch)
-        return step._replace(converged=step.converged | (epoch >= self.epoch))
 
 
 @dataclass(frozen=True)
@@ -72,18 +52,19 @@ def fit_paper_network(ramps: Sequence[Ramp], spec: TgaSpec) -> PaperFit:
     network = plain(spec.hidden, "sigmoid", sigmoid_output=True)
 
     def as_model(population: Population, start: int) -> Chain:
-        first, *rest = as_chain(network, INPUTS, np.asarray(population.weights[0, start]))
+        first, *rest = as_chains(network, INPUTS, np.asarray(population.weights[0]))[start]
         assert isinstance(first, Dense)
         unscaled = replace(first, weights=first.weights / spread, bias=first.bias - first.weights @ (centre / spread))
         return unscaled, *rest
 
     starts = init_population(spec.seed, network, inputs=INPUTS, starts=spec.starts)
-    trained, history = train(starts, (x - centre) / spread, y, _Halted(trainer, epochs), epochs)
+    trained, history = train(starts, (x - centre) / spread, y, trainer, epochs)
     best = int(np.nanargmin(history.loss[0, :, -1]))
     epochs_run = int(history.epochs[0, best])
     # The paper's approximate error compares the last epoch with the one before it.
-    best_start = starts.replace(weights=starts.weights[:, best : best + 1])
-    earlier, _ = train(best_start, (x - centre) / spread, y, _Halted(trainer, epochs_run - 1), epochs)
+    earlier = starts[0, best]
+    if epochs_run > 1:
+        earlier, _ = train(earlier, (x - centre) / spread, y, trainer, epochs_run - 1)
 
     chain = as_model(trained, best)
     now, before = evaluate(chain, x), evaluate(as_model(earlier, 0), x)

@@ -10,10 +10,10 @@ import numpy as np
 
 from jaxmodels.arrays import NumpyOrJax
 from jaxmodels.physics import GAS_CONSTANT, SECONDS, ZERO_C
+from jaxmodels.programs.compiling import run_compiled
 from jaxmodels.tga.isoconversion import USUAL_ENERGY, averaged, falling, temperature_at
 from jaxmodels.tga.ramp import Ramp, by_rate
 from jaxmodels.tga.reactions import Reactions, lost_pct
-from jaxmodels.training.compiled import keep_compiled_programs
 from jaxmodels.training.curves import least_squares
 
 POINTS = 100  # of each curve
@@ -58,9 +58,8 @@ def fit_steps(ramps: Sequence[Ramp]) -> tuple[Reactions, float]:
         temperature_C=np.array([curve.temperature_C for curve in curves]),
         mass_pct=np.array([curve.mass_pct for curve in curves]),
     )
-    keep_compiled_programs()
     with jax.enable_x64():
-        fits = [jax.device_get(_fit(_start(middle, conversions), measured)) for conversions in STARTS]
+        fits = [jax.device_get(run_compiled(_fit, _start(middle, conversions), measured)) for conversions in STARTS]
     errors = np.nan_to_num([float(fit.rmse_pct) for fit in fits], nan=np.inf)
     nearly_best = np.flatnonzero(errors <= NEARLY_FACTOR * errors.min() + NEARLY_PCT)
     chosen = min(nearly_best, key=lambda index: (len(STARTS[index]), errors[index]))
@@ -86,7 +85,6 @@ def _start(curve: Ramp, conversions: Sequence[float]) -> _Start:
     )
 
 
-@jax.jit
 def _fit(start: _Start, measured: _Measured) -> _Fit:
     def misses(logs: jax.Array) -> jax.Array:
         lost_in_each = jax.vmap(lost_pct, in_axes=(None, 0, 0))

@@ -1,1 +1,1 @@
-"""Trainers, the one loop that runs them, and populations. Pure JAX: no tables and no files."""
+"""The mathematics of training one set of parameters. It knows nothing of threads, tiles or caches."""

@@ -1,16 +1,28 @@
-"""First-order trainers: any optax optimiser, on all rows at once or on minibatches."""
+"""First-order trainers: any optax optimiser, on all rows at once or on minibatches.
 
-from collections.abc import Callable
-from typing import NamedTuple
+A setting that is given as an array of values becomes an axis of the population.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from flax import struct
 from jax.typing import ArrayLike
+from jaxtyping import Scalar
 
+from jaxmodels.errors import InputError
+from jaxmodels.nets.modules import PyTree
 from jaxmodels.training.loop import EpochResult
-from jaxmodels.training.problem import Problem, PyTree, Regression
+from jaxmodels.training.problem import Problem
+from jaxmodels.training.regression import Regression
+
+Setting: TypeAlias = ArrayLike | Sequence[float]
+Builder: TypeAlias = Callable[..., optax.GradientTransformation]
 
 
 class _Position(NamedTuple):
@@ -21,7 +33,7 @@ class _Position(NamedTuple):
 class GradientTrainer(struct.PyTreeNode):
     """The optimiser `build(**settings)`. The settings are data, so changing one compiles nothing."""
 
-    build: Callable[..., optax.GradientTransformation] = struct.field(pytree_node=False)
+    build: Builder = struct.field(pytree_node=False)
     settings: dict[str, ArrayLike]
     batch_size: int | None = struct.field(pytree_node=False, default=None)
 
@@ -30,67 +42,101 @@ class GradientTrainer(struct.PyTreeNode):
         return False
 
     def init(self, problem: Problem, params: PyTree) -> optax.OptState:
-        return self.build(**self.settings).init(params)
+        return self.build(**self.settings).init(problem.trainable(params))
 
     def step(self, problem: Problem, params: PyTree, state: optax.OptState, epoch: jax.Array) -> EpochResult:
         position = _Position(params, state)
-        if self.batch_size and isinstance(problem, Regression) and self.batch_size < len(problem.rows.weight):
-            batches = _shuffled_batches(len(problem.rows.weight), self.batch_size, epoch)
-            position, loss = self._descend_in_batches(problem, position, batches)
-        else:
+        if not isinstance(problem, Regression):
             position, loss = self._descend(problem, position)
+        elif self.batch_size and self.batch_size < len(problem.rows.weight):
+            position, loss = self._descend_in_batches(problem.drawing(epoch), position, self.batch_size)
+        else:
+            position, loss = self._descend(problem.drawing(epoch) if problem.is_stochastic else problem, position)
         return EpochResult(position.params, position.state, loss)
 
-    def _descend_in_batches(
-        self, problem: Regression, position: _Position, batches: jax.Array
-    ) -> tuple[_Position, jax.Array]:
-        def on_batch(position: _Position, chosen: jax.Array) -> tuple[_Position, jax.Array]:
-            return self._descend(problem.on(problem.rows.take(chosen)), position)
+    def _descend_in_batches(self, problem: Regression, position: _Position, size: int) -> tuple[_Position, Scalar]:
+        """Only rows that have weight are drawn. Those left over sit this epoch out."""
+        assert problem.key is not None
+        rows = problem.rows
+        batches = len(rows.weight) // size
+        order = jnp.argsort(jax.random.bits(problem.key, rows.weight.shape))
+        chosen = rows.in_use(order, batches * size).reshape(batches, size)
+        is_no_repeat = jnp.arange(size) < jnp.sum(rows.weight > 0)
 
-        position, losses = jax.lax.scan(on_batch, position, batches)
+        def on_batch(position: _Position, number: jax.Array) -> tuple[_Position, Scalar]:
+            batch = rows.take(chosen[number])
+            part = problem.on(batch._replace(weight=batch.weight * is_no_repeat))
+            return self._descend(part.drawing(number) if part.is_stochastic else part, position)
+
+        position, losses = jax.lax.scan(on_batch, position, jnp.arange(batches))
         return position, jnp.mean(losses)
 
-    def _descend(self, problem: Problem, position: _Position) -> tuple[_Position, jax.Array]:
+    def _descend(self, problem: Problem, position: _Position) -> tuple[_Position, Scalar]:
         """The position after one update, and the loss before it."""
-        params, state = position
-        loss, gradient = problem.loss_and_gradient(params)
+        loss, gradient, with_trainable = problem.slope(position.params)
+        trainable = problem.trainable(position.params)
         optimiser = optax.with_extra_args_support(self.build(**self.settings))
-        updates, state = optimiser.update(gradient, state, params, value=loss, grad=gradient, value_fn=problem.loss)
-        params = optax.apply_updates(params, problem.confine(updates))
-        return _Position(params, state), loss
+        for_line_search = {"value": loss, "grad": gradient, "value_fn": lambda at: problem.loss(with_trainable(at))}
+        updates, state = optimiser.update(gradient, position.state, trainable, **for_line_search)
+        return _Position(with_trainable(optax.apply_updates(trainable, problem.confine(updates))), state), loss
 
 
-def _shuffled_batches(rows: int, batch_size: int, epoch: jax.Array) -> jax.Array:
-    """(batches, batch_size) row numbers. The rows left over sit this epoch out."""
-    order = jax.random.permutation(jax.random.key(epoch), rows)
-    return order[: rows - rows % batch_size].reshape(-1, batch_size)
+@dataclass(frozen=True)
+class _Built:
+    """Builds an optimiser that exists already. Unlike a lambda, it equals another for the same optimiser."""
+
+    optimiser: optax.GradientTransformation
+
+    def __call__(self) -> optax.GradientTransformation:
+        return self.optimiser
 
 
-def from_optax(optimiser: optax.GradientTransformation, batch_size: int | None = None) -> GradientTrainer:
-    """Train with any optax optimiser."""
-    return GradientTrainer(lambda: optimiser, {}, batch_size)
-
-
-def gradient_descent(learning_rate: ArrayLike = 0.03, batch_size: int | None = None) -> GradientTrainer:
-    """Plain gradient descent on the mean squared error."""
-    return GradientTrainer(optax.sgd, {"learning_rate": learning_rate}, batch_size)
-
-
-def momentum(
-    learning_rate: ArrayLike = 0.03, momentum: ArrayLike = 0.7, batch_size: int | None = None
+def from_optax(
+    optimiser: optax.GradientTransformation | Builder, batch_size: int | None = None, **settings: Setting
 ) -> GradientTrainer:
-    """Gradient descent that remembers its last step."""
-    return GradientTrainer(optax.sgd, {"learning_rate": learning_rate, "momentum": momentum}, batch_size)
+    """Train with any optax optimiser, or with `optimiser(**settings)` where it is a function that builds one.
+
+    batch_size: rows in a minibatch; by default, all of them.
+    settings: numbers, or arrays of them to try each, as in `from_optax(optax.lion, learning_rate=[1e-4, 1e-3])`.
+    """
+    if batch_size is not None and batch_size < 1:
+        raise InputError(f"batch_size must be 1 or more, not {batch_size}.")
+    if schedules := [name for name, value in settings.items() if callable(value)]:
+        raise InputError(f"{schedules[0]} must be a number or an array. For a schedule, give optax.adam(schedule).")
+    if isinstance(optimiser, optax.GradientTransformation):
+        if settings:
+            raise InputError("An optimiser that is built has its settings. Give the function, such as optax.adamw.")
+        return GradientTrainer(_Built(optimiser), {}, batch_size)
+    return GradientTrainer(optimiser, {name: as_setting(value) for name, value in settings.items()}, batch_size)
 
 
-def adam(learning_rate: ArrayLike = 0.01, batch_size: int | None = None) -> GradientTrainer:
-    """Adam (Kingma and Ba, 2015)."""
-    return GradientTrainer(optax.adam, {"learning_rate": learning_rate}, batch_size)
+def as_setting(value: Setting) -> ArrayLike:
+    """A list would be as many leaves of a trainer, where one is meant."""
+    return np.asarray(value) if isinstance(value, Sequence) else value
 
 
-def annealed_adam(learning_rate: ArrayLike, steps: ArrayLike, batch_size: int | None = None) -> GradientTrainer:
+def gradient_descent(learning_rate: Setting = 0.03, batch_size: int | None = None) -> GradientTrainer:
+    """Plain gradient descent, on minibatches of `batch_size` rows or else on all rows."""
+    return from_optax(optax.sgd, batch_size, learning_rate=learning_rate)
+
+
+def momentum(learning_rate: Setting = 0.03, momentum: Setting = 0.7, batch_size: int | None = None) -> GradientTrainer:
+    """Gradient descent that repeats the share `momentum` of its last step."""
+    return from_optax(optax.sgd, batch_size, learning_rate=learning_rate, momentum=momentum)
+
+
+def adam(
+    learning_rate: Setting = 0.01, batch_size: int | None = None, *, weight_decay: Setting | None = None
+) -> GradientTrainer:
+    """Adam (Kingma and Ba, 2015), or with `weight_decay` AdamW (Loshchilov and Hutter, 2019)."""
+    if weight_decay is None:
+        return from_optax(optax.adam, batch_size, learning_rate=learning_rate)
+    return from_optax(optax.adamw, batch_size, learning_rate=learning_rate, weight_decay=weight_decay)
+
+
+def annealed_adam(learning_rate: Setting, steps: Setting, batch_size: int | None = None) -> GradientTrainer:
     """Adam with weight decay, and a learning rate that falls to zero along a cosine over `steps` updates."""
-    return GradientTrainer(_annealed_adam, {"learning_rate": learning_rate, "steps": steps}, batch_size)
+    return from_optax(_annealed_adam, batch_size, learning_rate=learning_rate, steps=steps)
 
 
 def _annealed_adam(learning_rate: ArrayLike, steps: ArrayLike) -> optax.GradientTransformation:

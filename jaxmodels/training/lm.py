@@ -1,6 +1,7 @@
 """Levenberg-Marquardt, with optional Bayesian regularisation (MacKay, 1992; Foresee and Hagan, 1997).
 
 It minimises |r|² + Σ penalty·w². An iteration tries one step, and Nielsen's rule then moves the damping.
+Under a robust loss, each iteration first weighs the residuals anew.
 """
 
 import math
@@ -12,11 +13,14 @@ import numpy as np
 from flax import struct
 from jax.scipy.linalg import cho_solve, solve_triangular
 from jax.typing import ArrayLike
+from jaxtyping import Float
 
+from jaxmodels.arrays import round_up
+from jaxmodels.nets.modules import PyTree
 from jaxmodels.nets.network import Jacobian
-from jaxmodels.nets.wiring import round_up
+from jaxmodels.training.gradient import Setting, as_setting
 from jaxmodels.training.loop import EpochResult
-from jaxmodels.training.problem import Problem, PyTree
+from jaxmodels.training.problem import Problem
 
 FIRST_PENALTY = 0.03  # mild, for standardised data
 PENALTY_RANGE = (1e-9, 1e6)  # the row system divides by the penalty, and an idle input's would grow without end
@@ -40,8 +44,8 @@ NARROWEST_STRIP = 64
 class State(NamedTuple):
     damping: jax.Array
     growth: jax.Array  # the damping's multiplier after the next failed step
-    scale: jax.Array  # (weights,) each weight's share of the damping
-    penalty: jax.Array  # (weights,)
+    scale: Float[jax.Array, " weights"]  # each weight's share of the damping
+    penalty: Float[jax.Array, " weights"]
     effective_weights: jax.Array
     calm_steps: jax.Array
 
@@ -88,11 +92,12 @@ class LevenbergMarquardt(struct.PyTreeNode):
 
     def step(self, problem: Problem, params: PyTree, state: State, epoch: jax.Array) -> EpochResult:
         weights = problem.flatten(params)
-        residuals, jacobian = problem.linearise(weights)
+        squares = problem.as_least_squares(params)
+        residuals, jacobian = squares.linearise(weights)
         if self.scaled:
             own_curvature = jnp.sum(jacobian(slice(None)) ** 2, axis=1)
             state = state._replace(scale=jnp.maximum(state.scale, own_curvature))
-        attempt = _try_step(problem, weights, residuals, jacobian, state)
+        attempt = _try_step(squares, weights, residuals, jacobian, state)
         state = self._adapt(state, attempt)
         weights = jnp.where(attempt.accepted, attempt.weights, weights)
         count = problem.count(residuals)
@@ -109,7 +114,7 @@ class LevenbergMarquardt(struct.PyTreeNode):
             converged=state.calm_steps >= CALM_STEPS,
             params=problem.unflatten(weights),
             state=state,
-            loss=attempt.error_before / count,
+            loss=attempt.error_before / count if squares is problem else problem.loss(params),
             effective_weights=state.effective_weights,
         )
 
@@ -159,9 +164,9 @@ def levenberg_marquardt(
     *,
     regularise: bool = True,
     scaled: bool = False,
-    damping: ArrayLike = 1.0,
-    tolerance: ArrayLike = 1e-6,
-    caution: ArrayLike = 1.5,
+    damping: Setting = 1.0,
+    tolerance: Setting = 1e-6,
+    caution: Setting = 1.5,
 ) -> LevenbergMarquardt:
     """The trainer of choice for up to about a thousand weights.
 
@@ -171,7 +176,7 @@ def levenberg_marquardt(
     tolerance: steps that promise less than this fraction of the cost count as converged.
     caution: multiplies the inferred penalty. Noisy data likes more, and an ensemble less.
     """
-    return LevenbergMarquardt(damping, tolerance, caution, regularise, scaled)
+    return LevenbergMarquardt(as_setting(damping), as_setting(tolerance), as_setting(caution), regularise, scaled)
 
 
 def _try_step(problem: Problem, weights: jax.Array, residuals: jax.Array, jacobian: Jacobian, state: State) -> _Attempt:

@@ -1,6 +1,5 @@
 """The one loop that runs every trainer: it keeps the best weights, stops early and gives a status."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
@@ -8,14 +7,18 @@ from typing import NamedTuple, Protocol, TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import ArrayLike
+from jaxtyping import Float, Int, Scalar
 
-from jaxmodels.training.problem import Problem, PyTree
+from jaxmodels.nets.modules import PyTree
+from jaxmodels.training.problem import Problem
 
 HISTORY_POINTS = 200  # enough to draw a learning curve
 BLOW_UP = 1e6  # a loss this many times the first has diverged
 
 _Record = TypeVar("_Record")
+_Count = TypeVar("_Count", int, jax.Array)
 
 
 class Status(IntEnum):
@@ -32,13 +35,13 @@ class EpochResult(NamedTuple):
 
     params: PyTree
     state: PyTree
-    loss: jax.Array  # of the parameters that went in
+    loss: Scalar  # of the parameters that went in
     converged: jax.Array | bool = False
     effective_weights: jax.Array | float = jnp.nan
 
 
 class Trainer(Protocol):
-    """A pure `init`/`step` pair, as a pytree whose leaves are the settings that may be vmapped over."""
+    """A pure `init`/`step` pair, as a pytree whose leaves are its settings, each one number."""
 
     @property
     def second_order(self) -> bool:
@@ -49,144 +52,156 @@ class Trainer(Protocol):
     def step(self, problem: Problem, params: PyTree, state: PyTree, epoch: jax.Array) -> EpochResult: ...
 
 
-class TrainingResult(NamedTuple):
-    """The end of one network's training."""
+class Watch(NamedTuple):
+    """A loss on other rows, which is recorded beside the training loss."""
 
-    params: PyTree
-    loss: jax.Array  # (points,) the training loss at `recorded_epochs`, held at its last value after a stop
-    status: jax.Array
-    epochs: jax.Array  # really run
-    effective_weights: jax.Array
+    loss: Callable[[PyTree], Scalar]
+    chooses: bool  # whether it picks the weights to keep
+    patience: jax.Array | int = 0  # epochs without a better one, after which to stop; 0: never
 
 
 class _Best(NamedTuple):
     params: PyTree
-    loss: jax.Array  # on the validation rows, if there are any
-    epoch: jax.Array
+    loss: Scalar  # on the watched rows, if they choose
+    epoch: Scalar
 
 
-class _Progress(NamedTuple):
+class Progress(NamedTuple):
     """As of the latest epoch. A stopped network keeps stepping with its batch, but this is frozen."""
 
-    loss: jax.Array
-    status: jax.Array
-    epochs: jax.Array
-    effective_weights: jax.Array
+    losses: Float[jax.Array, " curves"]  # on the training rows, and on any that are watched
+    status: Scalar
+    epochs: Scalar  # really run
+    effective_weights: Scalar
 
     @property
     def running(self) -> jax.Array:
         return self.status == Status.FINISHED  # which it will have, unless something stops it
 
 
-class _Carry(NamedTuple):
+class Checkpoint(NamedTuple):
+    """All that training needs to go on."""
+
     params: PyTree
     state: PyTree
     best: _Best
-    progress: _Progress
-    first_loss: jax.Array
+    progress: Progress
+    first_loss: Scalar
 
 
-def recorded_epochs(epochs: int) -> range:
+class TrainingResult(NamedTuple):
+    """The end of one network's training."""
+
+    params: PyTree  # the best
+    curves: Float[jax.Array, "points curves"]  # `Progress.losses` at `recorded_epochs`, held level after a stop
+    checkpoint: Checkpoint
+
+
+class _Carry(NamedTuple):
+    checkpoint: Checkpoint
+    curves: Float[jax.Array, "points curves"]
+    done: Scalar  # epochs, in this call
+
+
+def recorded_epochs(epochs: int) -> Int[np.ndarray, " points"]:
     """The epochs at which the loss is recorded: all of them in a short run, evenly spaced ones in a long run."""
-    stride = math.ceil(epochs / HISTORY_POINTS)
-    return range(stride, epochs + stride, stride)
+    return np.append(np.arange(_stride(epochs), epochs, _stride(epochs)), epochs)
 
 
-def minimise(
-    problem: Problem,
-    params: PyTree,
-    trainer: Trainer,
-    epochs: int,
-    validation_loss: Callable[[PyTree], jax.Array] | None = None,
-    patience: jax.Array | int = 0,
-    axis_name: str | None = None,
-) -> TrainingResult:
-    """Train one set of parameters. Under `vmap` with this `axis_name`, the work ends when the whole batch has stopped.
-
-    It is made of scans, not a while loop, so that it can be differentiated.
-    """
-    loop = _Loop(problem, trainer, epochs, validation_loss, patience, axis_name)
-    recorded = recorded_epochs(epochs)
-    carry = loop.start(params)
-    first_epochs = jnp.arange(0, epochs, recorded.step, dtype=jnp.int32)
-    carry, losses = jax.lax.scan(loop.run_stretch, carry, first_epochs)
-    best, progress = carry.best, carry.progress
-    if recorded[-1] == epochs:  # otherwise the last stretch ran past the end and has judged the final weights
-        best = loop.best_so_far(carry, problem.loss(carry.params), eligible=progress.running)
-    return TrainingResult(best.params, losses, progress.status, progress.epochs, progress.effective_weights)
+def _stride(epochs: _Count) -> _Count:
+    return (epochs + HISTORY_POINTS - 1) // HISTORY_POINTS
 
 
 @dataclass(frozen=True, eq=False)
-class _Loop:
-    """The arguments of `minimise`, which stay the same from epoch to epoch."""
+class Loop:
+    """Trains one set of parameters. Under `vmap` with this `axis_name`, work ends when the whole batch has stopped."""
 
     problem: Problem
     trainer: Trainer
-    epochs: int
-    validation_loss: Callable[[PyTree], jax.Array] | None
-    patience: jax.Array | int
-    axis_name: str | None
+    watch: Watch | None = None
+    axis_name: str | None = None
 
-    def start(self, params: PyTree) -> _Carry:
+    def start(self, params: PyTree) -> Checkpoint:
         infinity = jnp.array(jnp.inf, jnp.result_type(*jax.tree.leaves(params)))
         zero = jnp.int32(0)
-        return _Carry(
+        losses = jnp.full(2 if self.watch else 1, infinity)
+        return Checkpoint(
             params=params,
             state=self.trainer.init(self.problem, params),
             best=_Best(params, loss=infinity, epoch=zero),
-            progress=_Progress(loss=infinity, status=zero, epochs=zero, effective_weights=infinity),
+            progress=Progress(losses, status=zero, epochs=zero, effective_weights=infinity),
             first_loss=infinity,
         )
 
-    def run_stretch(self, carry: _Carry, first_epoch: jax.Array) -> tuple[_Carry, jax.Array]:
-        """The epochs up to the next recorded one, which are skipped if the whole batch has stopped."""
-        running = carry.progress.running.astype(jnp.int32)
-        if self.axis_name:
-            running = jax.lax.psum(running, self.axis_name)
-        any_running = running > 0
-        stretch = first_epoch + jnp.arange(recorded_epochs(self.epochs).step, dtype=jnp.int32)
+    def run(self, checkpoint: Checkpoint, epochs: int | jax.Array, first_epoch: int | jax.Array = 0) -> TrainingResult:
+        """With `epochs` as an array, one program serves any number. As an int, the loop can be differentiated."""
+        stride = _stride(epochs)  # type: ignore[type-var]
 
-        def run(carry: _Carry) -> _Carry:
-            carry, _ = jax.lax.scan(self.run_epoch, carry, stretch)
-            return carry
+        def advance(carry: _Carry) -> _Carry:
+            checkpoint = self._run_epoch(carry.checkpoint, first_epoch + carry.done)
+            losses = checkpoint.progress.losses
+            curves = jax.lax.dynamic_update_index_in_dim(carry.curves, losses, jax.lax.div(carry.done, stride), axis=0)
+            return _Carry(checkpoint, curves, carry.done + 1)
 
-        carry = jax.lax.cond(any_running, run, lambda unchanged: unchanged, carry)
-        return carry, carry.progress.loss
+        def goes_on(carry: _Carry) -> jax.Array:
+            running = carry.checkpoint.progress.running.astype(jnp.int32)
+            if self.axis_name:
+                running = jax.lax.psum(running, self.axis_name)
+            return (running > 0) & (carry.done < epochs)
 
-    def run_epoch(self, carry: _Carry, epoch: jax.Array) -> tuple[_Carry, None]:
-        running = carry.progress.running
-        result = self.trainer.step(self.problem, carry.params, carry.state, epoch)
-        best = self.best_so_far(carry, result.loss, eligible=running & (epoch <= self.epochs))
-        first_loss = jnp.where(epoch == 0, result.loss, carry.first_loss)
-        status = self.status(result, epoch, best.epoch, first_loss)
-        latest = _Progress(
-            loss=_like(carry.progress.loss, result.loss),
-            status=_like(carry.progress.status, status),
-            epochs=epoch + 1,
-            effective_weights=_like(carry.progress.effective_weights, result.effective_weights),
+        def advance_or_wait(carry: _Carry, _: None) -> tuple[_Carry, None]:
+            return jax.lax.cond(goes_on(carry), advance, lambda unchanged: unchanged, carry), None
+
+        stride = jnp.int32(stride)
+        carry = _Carry(checkpoint, jnp.tile(checkpoint.progress.losses, (HISTORY_POINTS, 1)), done=jnp.int32(0))
+        if isinstance(epochs, int):
+            carry, _ = jax.lax.scan(advance_or_wait, carry, length=epochs)
+        else:
+            carry = jax.lax.while_loop(goes_on, advance, carry)
+
+        end = carry.checkpoint
+        was_reached = jnp.arange(HISTORY_POINTS) * stride < carry.done
+        curves = jnp.where(was_reached[:, None], carry.curves, end.progress.losses)
+        best = self._best_so_far(end, self._losses(end.params, self.problem.loss(end.params)))
+        return TrainingResult(best.params, curves, end)
+
+    def _run_epoch(self, before: Checkpoint, epoch: jax.Array) -> Checkpoint:
+        result = self.trainer.step(self.problem, before.params, before.state, epoch)
+        losses = self._losses(before.params, result.loss)
+        best = self._best_so_far(before, losses)
+        first_loss = jnp.where(epoch == 0, result.loss, before.first_loss)
+        latest = Progress(
+            losses=_like(before.progress.losses, losses),
+            status=_like(before.progress.status, self._status(result, epoch - best.epoch, first_loss)),
+            epochs=_like(before.progress.epochs, epoch + 1),
+            effective_weights=_like(before.progress.effective_weights, result.effective_weights),
         )
-        progress = _select(running & (epoch < self.epochs), latest, carry.progress)
-        return _Carry(result.params, result.state, best, progress, first_loss), None
+        progress = _select(before.progress.running, latest, before.progress)
+        return Checkpoint(result.params, result.state, best, progress, first_loss)
 
-    def best_so_far(self, carry: _Carry, training_loss: jax.Array, eligible: jax.Array) -> _Best:
-        """The carry's parameters, which have this training loss, or its best ones."""
-        loss = self.validation_loss(carry.params) if self.validation_loss else training_loss
-        latest_is_best = self.trainer.second_order and not self.validation_loss
-        better = jnp.isfinite(loss) if latest_is_best else loss < carry.best.loss
-        latest = _Best(carry.params, loss, carry.progress.epochs)
-        return _select(eligible & better, latest, carry.best)
+    def _losses(self, params: PyTree, training_loss: Scalar) -> Float[jax.Array, " curves"]:
+        return jnp.stack([training_loss, self.watch.loss(params)]) if self.watch else training_loss[None]
 
-    def status(self, result: EpochResult, epoch: jax.Array, best_epoch: jax.Array, first_loss: jax.Array) -> jax.Array:
-        is_validated = self.validation_loss is not None
-        out_of_patience = (self.patience > 0) & (epoch - best_epoch >= self.patience) & is_validated
+    def _best_so_far(self, now: Checkpoint, losses: Float[jax.Array, " curves"]) -> _Best:
+        """The checkpoint's parameters, which have these losses, or its best ones."""
+        is_validated = self.watch is not None and self.watch.chooses
+        loss = losses[1] if is_validated else losses[0]
+        # Under dropout, the lowest training loss is only the luckiest.
+        latest_is_best = (self.trainer.second_order or self.problem.is_stochastic) and not is_validated
+        better = jnp.isfinite(loss) if latest_is_best else loss < now.best.loss
+        return _select(now.progress.running & better, _Best(now.params, loss, now.progress.epochs), now.best)
+
+    def _status(self, result: EpochResult, epochs_since_best: jax.Array, first_loss: Scalar) -> jax.Array:
+        patience = self.watch.patience if self.watch else 0
+        out_of_patience = (patience > 0) & (epochs_since_best >= patience)
         status = jnp.where(out_of_patience, Status.STOPPED_EARLY, Status.FINISHED)
         status = jnp.where(result.converged, Status.CONVERGED, status)
-        is_bounded = result.loss <= BLOW_UP * (first_loss + 1)  # false for NaN too
+        is_bounded = result.loss <= BLOW_UP * (jnp.abs(first_loss) + 1)  # false for NaN too
         return jnp.where(is_bounded, status, Status.DIVERGED)
 
 
 def _like(previous: jax.Array, value: ArrayLike) -> jax.Array:
-    """A scan's carry must keep its types."""
+    """A loop's carry must keep its types."""
     return jnp.asarray(value, previous.dtype)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 
 from jaxmodels.errors import InputError
-from jaxmodels.store.cache import programs_folder
+from jaxmodels.store.cache import cache_folder
 
 # Ray reads these when it is imported. Under `uv run` it would otherwise upload the folder and build an environment.
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
@@ -28,7 +28,7 @@ def private_home() -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory(prefix="jaxmodels-") as home:
         # Without this file in its home folder, a head node probes cloud metadata addresses. No variable stops that.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-        yield {"HOME": home, "USERPROFILE": home, "JAX_COMPILATION_CACHE_DIR": programs_folder()}
+        yield {"HOME": home, "USERPROFILE": home, "JAXMODELS_CACHE": str(cache_folder())}
 
 
 @contextmanager

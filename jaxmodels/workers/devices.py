@@ -1,8 +1,12 @@
 """Which device JAX uses in this process."""
 
-from typing import NamedTuple
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, NamedTuple
 
 from jaxmodels.errors import InputError
+
+if TYPE_CHECKING:
+    import jax
 
 PLATFORMS = {"cpu": "cpu", "gpu": "cuda", "tpu": "tpu"}  # JAX's names, which are also those of our extras
 
@@ -26,3 +30,23 @@ def find_device(wanted: str) -> Device:
             f"Install jaxmodels with its {PLATFORMS[wanted]} extra where the device is, or use --device cpu."
         )
     return Device(backend, name if len(devices) == 1 else f"{len(devices)} × {name}")
+
+
+def capable_devices() -> list["jax.Device"]:
+    """This process's devices, or its host for work that they cannot do."""
+    import jax
+
+    return list(jax.local_devices(backend="cpu" if _needs_host() else None))
+
+
+def on_a_capable_device() -> AbstractContextManager[object]:
+    import jax
+
+    return jax.default_device(capable_devices()[0]) if _needs_host() else nullcontext()
+
+
+def _needs_host() -> bool:
+    """A TPU has no float64."""
+    import jax
+
+    return jax.default_backend() == "tpu" and jax.enable_x64.value

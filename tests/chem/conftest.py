@@ -8,7 +8,7 @@ from jaxmodels.workers.runner import Runner
 @pytest.fixture(autouse=True)
 def chem_cache(tmp_path, monkeypatch):
     """An empty cache of molecules. Compiled programs stay where they were."""
-    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", programs_folder())
+    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", str(programs_folder()))
     monkeypatch.setenv("JAXMODELS_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache" / "chem"
 

@@ -8,14 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jaxmodels as jm
-from jaxmodels.learners.networks import as_chain
+from jaxmodels.learners.network_fits import as_chains
 from jaxmodels.model.steps import evaluate
 from jaxmodels.nets import network
 from jaxmodels.nets.wiring import shared_frame, wire
 
 TRANSFERS = {"tanh": jnp.tanh, "sigmoid": jax.nn.sigmoid, "bias": lambda z: z, "relu": jax.nn.relu}
 SAMPLE = [*jm.mff_grid()[::139], jm.mff(2, 10, 10, "II"), jm.plain((4, 3, 2), "relu")]
-SAMPLE += [jm.plain((4, 4), "sigmoid", sigmoid_output=True)]
+SAMPLE += [
+    jm.mff(1, 3, 9, "II", "bias"),
+    jm.mff(2, 5, 2, "II", "bias"),
+    jm.plain((4, 4), "sigmoid", sigmoid_output=True),
+]
 
 
 def by_hand(architecture, weights, x, outputs):
@@ -62,11 +66,9 @@ def test_padding_changes_neither_output_nor_gradient(architecture, second_order,
     @jax.jit
     def both(weights, padded):
         def forward(flat):
-            return network.forward(frame, network.unpack(frame, wiring, flat), wiring, x.T)[0]
+            return network.outputs(frame, network.unpack(wiring, flat), wiring, x.T)
 
-        linearised = network.linearise(
-            frame, network.unpack(frame, wiring, padded), wiring, jnp.array(x.T), jnp.ones(6)
-        )
+        linearised = network.linearise(frame, network.unpack(wiring, padded), wiring, jnp.array(x.T), jnp.ones(6))
         plain = (
             by_hand(architecture, weights, x, outputs).T,
             jax.jacrev(lambda w: by_hand(architecture, w, x, outputs).T)(weights),
@@ -79,7 +81,7 @@ def test_padding_changes_neither_output_nor_gradient(architecture, second_order,
     np.testing.assert_allclose(slopes, expected_slopes, atol=1e-5)
     np.testing.assert_allclose(jacobian.T, expected_slopes.reshape(-1, frame.slots), atol=1e-5)
     if outputs == 1:
-        np.testing.assert_allclose(evaluate(as_chain(architecture, 3, weights), x), expected[0], atol=1e-5)
+        np.testing.assert_allclose(evaluate(as_chains(architecture, 3, weights[None])[0], x), expected[0], atol=1e-5)
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -91,7 +93,7 @@ def test_padding_changes_neither_output_nor_gradient(architecture, second_order,
 def test_any_architecture_fits_its_frame_with_each_weight_in_a_place_of_its_own(branches, skip, sizes):
     architecture, (inputs, outputs, *_) = jm.Architecture(tuple(branches), skip=skip), sizes
     frame, count = shared_frame(architecture, *sizes), architecture.weights(inputs, outputs)
-    source, sink, _ = wire(architecture, inputs, frame)
+    source, sink, *_ = wire(architecture, inputs, frame)
     assert len(set(zip(source[:count], sink[:count], strict=True))) == count
     assert (sink < frame.sinks[-1].stop).tolist() == [True] * count + [False] * (frame.slots - count)
     assert source.max() < frame.sources[-1].stop

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax.numpy import exp
+from scipy.stats import linregress
 
 import jaxmodels as jm
 
@@ -38,11 +39,9 @@ def test_certified_parameters_and_standard_errors(public_data, name):
     y, x = np.loadtxt(path, skiprows=60).T
     with jax.enable_x64():
         fits = jax.vmap(lambda start: jm.least_squares(lambda b: MODELS[name](b, x) - y, start, 1000))(np.array(starts))
-    for params, squares, curvature, status, _ in zip(*map(np.asarray, fits), strict=True):
-        assert status == jm.Status.CONVERGED
-        np.testing.assert_allclose(params, certified, rtol=1e-6)
-        variances = np.diag(np.linalg.inv(curvature)) * squares / (len(y) - len(params))
-        np.testing.assert_allclose(np.sqrt(variances), errors, rtol=1e-4)
+    assert (fits.status == jm.Status.CONVERGED).all()
+    np.testing.assert_allclose(fits.params, [certified] * 2, rtol=1e-6)
+    np.testing.assert_allclose(fits.stderr, [errors] * 2, rtol=1e-4)
 
 
 def test_a_pytree_of_parameters_in_float32():
@@ -51,3 +50,12 @@ def test_a_pytree_of_parameters_in_float32():
     assert fit.params == pytest.approx({"size": 3, "rate": 0.7}, rel=1e-4)
     assert fit.status == jm.Status.CONVERGED
     assert fit.iterations < 60
+
+
+def test_parameters_that_the_data_cannot_tell_apart_have_no_finite_error():
+    t = np.linspace(0, 4, 20)
+    y = 3 + 2 * t + np.random.default_rng(0).normal(size=20)
+    start = {"a": 1.0, "b": 1.0, "slope": 0.0, "unused": 0.0}
+    fit = jm.least_squares(lambda p: p["a"] * p["b"] + p["slope"] * t - y, start)
+    expected = {"a": np.inf, "b": np.inf, "slope": linregress(t, y).stderr, "unused": np.inf}
+    assert fit.stderr == pytest.approx(expected, rel=1e-3)

@@ -1,5 +1,3 @@
-import logging
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -25,11 +23,12 @@ Y = truth(X)
     [
         (jm.gradient_descent(0.05), optax.sgd(0.05)),
         (jm.momentum(0.05), optax.sgd(0.05, 0.7)),
-        (jm.adam(0.02), optax.adam(0.02)),
+        (jm.adam(0.005), optax.adam(0.005)),
     ],
 )
-def test_a_padded_population_trains_as_a_plain_loop_does(trainer, optimiser):
-    population = jm.init_population(0, SMALL, inputs=3, starts=2)
+@pytest.mark.parametrize("architecture", [SMALL[1], jm.mff(2, 3, 5, "II", "bias")], ids=str)
+def test_a_padded_population_trains_as_a_plain_loop_does(architecture, trainer, optimiser):
+    population = jm.init_population(0, [SMALL[0], architecture], inputs=3, starts=2)
     trained, _ = jm.train(population, X, Y, trainer, epochs=5)
     module, params = population.network(1, 1)
     state, slope = optimiser.init(params), jax.jit(jax.grad(lambda p: jnp.mean((module.apply(p, X)[:, 0] - Y) ** 2)))
@@ -91,16 +90,13 @@ def test_lm_stops_when_it_has_converged_and_ignores_rows_of_weight_zero():
     np.testing.assert_allclose(jm.predict(trained, X)[0, 0, :, 0], line, atol=1e-3)
 
 
-def test_the_whole_grid_takes_six_programs_and_similar_tables_share_them(caplog):
-    def compilations(rows, learning_rate):
-        caplog.clear()
-        population = jm.init_population(0, jm.mff_grid(), inputs=3)
-        with caplog.at_level(logging.DEBUG, "jax._src.interpreters.pxla"):
-            jm.train(population, X[:rows], Y[:rows], jm.momentum(learning_rate), epochs=3)
-        return sum(message.startswith("Compiling") for message in caplog.messages)
-
-    assert 1 <= compilations(50, 0.01) <= 6
-    assert compilations(60, 0.02) == 0
+def test_the_whole_grid_takes_six_programs_and_similar_tables_share_them(compilations):
+    population = jm.init_population(0, jm.mff_grid(), inputs=3)
+    _, history = jm.train(population, X[:50], Y[:50], jm.momentum(0.01), epochs=3)
+    assert len(compilations) <= len(history.bookmark.checkpoints) == 6
+    compilations.clear()
+    jm.train(population, X, Y, jm.momentum(0.02), epochs=4)
+    assert not compilations
 
 
 def test_arrays_of_the_wrong_shape_are_named():

@@ -2,11 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from threading import Lock
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -14,18 +14,18 @@ import jax
 import jax.extend
 import joblib
 import numpy as np
-from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jax.sharding import Mesh, PartitionSpec
 from threadpoolctl import threadpool_limits
 
-from jaxmodels.nets.wiring import round_up
-from jaxmodels.training.compiled import keep_compiled_programs
-from jaxmodels.training.problem import PyTree
+from jaxmodels.arrays import round_up
+from jaxmodels.programs.compiling import Options, compiled_for
+from jaxmodels.workers.devices import capable_devices
 
 AXIS = "networks"
 CPU_CACHE_BYTES = 2 * 1024**2  # a tile this size stays in a core's own cache through all its epochs
 CPU_TILE_SIZES = (1, 8, 32)  # few, since each is a program to compile
 # Each core has its own tile, so splitting one across cores only costs time. Level 1 compiles sooner and runs as fast.
-CPU_OPTIONS: dict[str, Any] = {  # JAX's own type for these leaves out numbers
+CPU_OPTIONS: Options = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
     "xla_cpu_enable_concurrency_optimized_scheduler": False,
@@ -35,7 +35,6 @@ ACCELERATOR_BYTES = 4 * 1024**3  # assumed of one that does not say
 ACCELERATOR_HEADROOM = 4  # a tile takes a quarter of the memory, since `bytes_each` is rough
 ACCELERATOR_TILE_MULTIPLE = 8  # so that populations of similar size share programs
 
-_PROGRAMS_LOCK = Lock()
 _ACCELERATOR_LOCK = Lock()  # threads compile side by side, but take turns at the device and its memory
 
 Each = TypeVar("Each")
@@ -50,7 +49,7 @@ class Batch(NamedTuple, Generic[Each, Shared, Result]):
     each: Each
     shared: Shared
     bytes_each: int  # about how much memory one call works in
-    factorises: bool  # it calls LAPACK
+    factorises: bool = False  # it calls LAPACK
 
     @property
     def calls(self) -> int:
@@ -125,7 +124,7 @@ def _side_by_side(run: Callable[[_Tile], Result], tiles: Iterable[_Tile], thread
 
 
 def _tile_size(batch: Batch[Each, Shared, Result]) -> int:
-    devices = jax.local_devices()
+    devices = capable_devices()
     calls_each = math.ceil(batch.calls / len(devices))
     if devices[0].platform == "cpu":
         return len(devices) * _cpu_tile_size(calls_each, batch.bytes_each, batch.factorises)
@@ -148,6 +147,24 @@ def _accelerator_tile_size(calls: int, bytes_each: int, memory_bytes: int) -> in
     if calls < ACCELERATOR_TILE_MULTIPLE * tiles:
         return 1
     return round_up(math.ceil(calls / tiles), ACCELERATOR_TILE_MULTIPLE)
+
+
+@dataclass(frozen=True)
+class _TileProgram:
+    """A batch's function over one tile, which is shared among this process's devices."""
+
+    function: Callable[[Any, Any], Any]
+
+    def on(self, devices: Sequence[jax.Device]) -> Callable[..., Any]:
+        whole_tile = partial(_over_tile, self.function)
+        if len(devices) == 1:
+            return whole_tile
+        mesh = Mesh(np.array(devices), ("devices",))
+        split, whole = PartitionSpec("devices"), PartitionSpec()
+        return jax.shard_map(whole_tile, mesh=mesh, in_specs=(split, whole), out_specs=split, check_vma=False)
+
+    def options(self, platform: str) -> Options | None:
+        return CPU_OPTIONS if platform == "cpu" else None
 
 
 def _over_tile(function: Callable[[Each, Shared], Result], each: Each, shared: Shared) -> Result:
@@ -183,47 +200,9 @@ def _run_tile(batch: Batch[Each, Shared, Result], tile: _Tile) -> tuple[Result, 
     """The tile's results, and the seconds that they took once the program was compiled."""
     chosen = _filled(batch, tile.first, tile.size)
     each = jax.tree.map(lambda leaf: np.asarray(leaf)[chosen], batch.each)
-    leaves, structure = jax.tree.flatten((each, batch.shared))
-    signature = (structure, tuple(jax.typeof(leaf) for leaf in leaves))
-    with _PROGRAMS_LOCK:
-        program = _program(batch.function, signature)
-    compiled = program.compiled_for(each, batch.shared)
+    compiled = compiled_for(_TileProgram(batch.function), each, batch.shared)
     real_calls = batch.calls - tile.first
     with nullcontext() if jax.default_backend() == "cpu" else _ACCELERATOR_LOCK:
         began = time.perf_counter()
         result = jax.tree.map(lambda leaf: np.asarray(leaf)[:real_calls], compiled(each, batch.shared))
         return result, time.perf_counter() - began
-
-
-class _Program:
-    """Compiled once, by whichever thread needs it first, and sharded over this process's devices."""
-
-    def __init__(self, function: Callable[[PyTree, PyTree], PyTree]) -> None:
-        self._function = function
-        self._lock = Lock()
-        self._compiled: jax.stages.Compiled | None = None
-
-    def compiled_for(self, each: PyTree, shared: PyTree) -> jax.stages.Compiled:
-        with self._lock:
-            if self._compiled is None:
-                self._compiled = self._compile(each, shared)
-            return self._compiled
-
-    def _compile(self, each: PyTree, shared: PyTree) -> jax.stages.Compiled:
-        keep_compiled_programs()
-        devices = jax.local_devices()
-        mesh = Mesh(np.array(devices), ("devices",))
-        split = PartitionSpec("devices")
-        whole = PartitionSpec()
-        function = self._function
-        if len(devices) > 1:
-            function = jax.shard_map(function, mesh=mesh, in_specs=(split, whole), out_specs=split, check_vma=False)
-        shardings = (NamedSharding(mesh, split), NamedSharding(mesh, whole))
-        options = CPU_OPTIONS if devices[0].platform == "cpu" else None
-        return jax.jit(function, in_shardings=shardings).lower(each, shared).compile(options)
-
-
-@lru_cache(maxsize=256)
-def _program(function: Callable[[PyTree, PyTree], PyTree], signature: Hashable) -> _Program:
-    """One for each function and `signature`, which stands for the shapes and types of its arguments."""
-    return _Program(partial(_over_tile, function))

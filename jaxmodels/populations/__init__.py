@@ -1,0 +1,1 @@
+"""Many networks as one labelled pytree: drawn, trained, scored and saved together."""
