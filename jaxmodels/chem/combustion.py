@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from rdkit import Chem
 
+from jaxmodels.arrays import SameArray
 from jaxmodels.chem.structures import OK, parse
 
 ELEMENTS = ("C", "H", "O", "N", "S", "F", "Cl", "Br", "P", "Si")
@@ -113,25 +114,34 @@ def cone_terms(smiles: Sequence[str | None], flux_kW_m2: np.ndarray, thickness_m
     status = np.where(flux_kW_m2 > 0, [each.status for each in structures], "the heat flux must be above 0")
     status = np.where(thickness_mm <= 0, "the thickness must be above 0", status)
 
-    relative_flux = np.where(flux_kW_m2 > 0, flux_kW_m2, np.nan) / USUAL_FLUX
-    thickness_mm = np.where(thickness_mm > 0, thickness_mm, USUAL_THICKNESS_MM)
     char = frame["char_fraction"]
-    burning_kg_m2_s = USUAL_BURNING_KG_M2_S * relative_flux**BURNING_FLUX_EXPONENT * (1 - char)
-    burning_s = SHEET_KG_M2_PER_MM * thickness_mm / burning_kg_m2_s
     usual_elements = frame[[f"fraction_{element}" for element in ELEMENTS]].sum(axis="columns")
     return frame.assign(
         fraction_other=(1 - usual_elements).round(6),  # so that none is exactly 0
         ln_flaming_heat=np.log(frame["flaming_heat_MJ_kg"] / USUAL_FLAMING_HEAT),
         char_squared=char**2,  # char also shields what lies under it
         sooting=frame["aromatic_fraction"] * (1 - char),
-        ln_flux=np.log(relative_flux),
-        ln_thickness=np.log(thickness_mm / USUAL_THICKNESS_MM),
-        ln_burning_180=_ln_share_burning(burning_s, span_s=180),
-        ln_burning_300=_ln_share_burning(burning_s, span_s=300),
+        **specimen_terms(char.to_numpy(float), flux_kW_m2, thickness_mm),
         status=status,
     )
 
 
-def _ln_share_burning(burning_s: pd.Series, span_s: float) -> np.ndarray:
+def specimen_terms(char: SameArray, flux_kW_m2: SameArray, thickness_mm: SameArray) -> dict[str, SameArray]:
+    """The terms that depend on the test as well as the structure."""
+    xp = char.__array_namespace__()
+    relative_flux = xp.where(flux_kW_m2 > 0, flux_kW_m2, np.nan) / USUAL_FLUX
+    thickness_mm = xp.where(thickness_mm > 0, thickness_mm, USUAL_THICKNESS_MM)
+    burning_kg_m2_s = USUAL_BURNING_KG_M2_S * relative_flux**BURNING_FLUX_EXPONENT * (1 - char)
+    burning_s = SHEET_KG_M2_PER_MM * thickness_mm / burning_kg_m2_s
+    return {
+        "ln_flux": xp.log(relative_flux),
+        "ln_thickness": xp.log(thickness_mm / USUAL_THICKNESS_MM),
+        "ln_burning_180": _ln_share_burning(burning_s, span_s=180),
+        "ln_burning_300": _ln_share_burning(burning_s, span_s=300),
+    }
+
+
+def _ln_share_burning(burning_s: SameArray, span_s: float) -> SameArray:
     """The log of a smooth min(1, burning / span): how much of a span passes before the specimen burns out."""
-    return np.asarray(-np.log1p((span_s / burning_s) ** 2) / 2)
+    share: SameArray = -burning_s.__array_namespace__().log1p((span_s / burning_s) ** 2) / 2
+    return share

@@ -9,6 +9,7 @@ from jaxmodels.errors import InputError, listing
 from jaxmodels.explain import typed
 from jaxmodels.explain.factors import Factor, Mixture, find_mixtures
 from jaxmodels.model.domain import Domain
+from jaxmodels.model.lookup import resolve
 from jaxmodels.model.steps import evaluate
 
 MOST_ANCHORS = 1500  # the rows that distances are measured to; every point tried is compared with each
@@ -234,7 +235,7 @@ def _levels_named(factor: Factor, value: object, only_one: bool) -> list[int]:
     """The places of the levels that a user named."""
     what = f"{factor.name} called"
     if only_one or not isinstance(value, str | list | tuple):
-        labels = [typed.resolve(str(value), factor.levels, what)]
+        labels = [resolve(str(value), factor.levels, what)]
     else:
         labels = typed.resolve_all(value, factor.levels, what)
     return [factor.levels.index(label) for label in labels]

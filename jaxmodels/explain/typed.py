@@ -4,22 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import SupportsFloat
 
-from jaxmodels.errors import InputError, suggest
-from jaxmodels.names import loose
+from jaxmodels.errors import InputError
+from jaxmodels.model.lookup import matches, resolve
 
 Assignments = Mapping[str, object] | Sequence[str]  # {"time": 5} or ["time=5"]
-
-
-def _matches(name: str, known: Sequence[str]) -> list[str]:
-    return [name] if name in known else [each for each in known if loose(each) == loose(name)]
-
-
-def resolve(name: str, known: Sequence[str], what: str) -> str:
-    """The one known name that was meant."""
-    found = _matches(name, known)
-    if len(found) != 1:
-        raise InputError(f"This run has no {what} {name!r}. {suggest(name, known)}")
-    return found[0]
 
 
 def resolve_all(names: str | Sequence[str], known: Sequence[str], what: str) -> list[str]:
@@ -27,7 +15,7 @@ def resolve_all(names: str | Sequence[str], known: Sequence[str], what: str) -> 
     texts = [names] if isinstance(names, str) else map(str, names)
     parts = []
     for text in texts:
-        parts += [text] if _matches(text, known) else text.split(",")
+        parts += [text] if matches(text, known) else text.split(",")
     return [resolve(part, known, what) for part in parts]
 
 
@@ -47,7 +35,7 @@ def _split(text: str, known: Sequence[str]) -> tuple[str, str]:
     if not splits:
         raise InputError(f"{text!r} gives no value. Write it as NAME=VALUE.")
     for name, value in reversed(splits):
-        if _matches(name, known):
+        if matches(name, known):
             return name, value
     return splits[0]
 

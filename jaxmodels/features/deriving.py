@@ -24,8 +24,7 @@ class Featured(NamedTuple):
 
 def derive(table: Table, derived: Sequence[Derived], runner: Runner | None = None) -> Featured:
     """`runner` is for molecules. A table that already has a formula's column keeps it."""
-    if unknown := [each.kind for each in derived if each.kind not in FORMULAS | FEATURISERS]:
-        raise InputError(f"This run needs {unknown[0]!r} inputs, which this version cannot make. Upgrade jaxmodels.")
+    check_known(derived)
     formulas = [each for each in derived if not each.is_molecular and not table.has(formula_name(each))]
     if formulas:
         table = with_columns(table, {formula_name(each): formula_values(table, each) for each in formulas})
@@ -34,6 +33,11 @@ def derive(table: Table, derived: Sequence[Derived], runner: Runner | None = Non
         return Featured(table, np.zeros(len(table.lines), bool), np.full(len(table.lines), "", object))
     with runner_or_local(runner) as runner:
         return _with_molecules(table, molecular, runner)
+
+
+def check_known(derived: Sequence[Derived]) -> None:
+    if unknown := [each.kind for each in derived if each.kind not in FORMULAS | FEATURISERS]:
+        raise InputError(f"This run needs {unknown[0]!r} inputs, which this version cannot make. Upgrade jaxmodels.")
 
 
 def with_columns(table: Table, columns: Mapping[str, np.ndarray | pd.Series]) -> Table:

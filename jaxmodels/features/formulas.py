@@ -1,31 +1,29 @@
 """Inputs made from two columns. Each is named by its formula."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from jaxmodels.arrays import NumpyOrJax
 from jaxmodels.model.derived import Derived
 from jaxmodels.tables.table import Table
 
-
-class Formula(NamedTuple):
-    pattern: str  # of its name
-    compute: Callable[[Table, str, str], np.ndarray | pd.Series]
-
-
-FORMULAS = {
-    "mean": Formula("({} + {}) / 2", lambda table, a, b: (table.numbers(a) + table.numbers(b)) / 2),
-    "midway": Formula("{} + {} / 2", lambda table, a, change: table.numbers(a) + table.numbers(change) / 2),
-    "pair": Formula("{} × {}", lambda table, a, b: table.text(a) + " × " + table.text(b).fillna("none")),
-    "ratio": Formula("{} / ({} + 1)", lambda table, a, b: table.numbers(a) / (table.numbers(b).clip(0) + 1)),
+FORMULAS = {"mean": "({} + {}) / 2", "midway": "{} + {} / 2", "pair": "{} × {}", "ratio": "{} / ({} + 1)"}
+# Those that are of numbers. A pair is of labels.
+ARITHMETIC: dict[str, Callable[[NumpyOrJax, NumpyOrJax], NumpyOrJax]] = {
+    "mean": lambda a, b: (a + b) / 2,
+    "midway": lambda a, change: a + change / 2,
+    "ratio": lambda a, b: a / (b * (b >= 0) + 1),  # unlike a clip, this has its whole slope at b = 0, a usual value
 }
 
 
 def formula_name(derived: Derived) -> str:
-    return FORMULAS[derived.kind].pattern.format(*derived.columns)
+    return FORMULAS[derived.kind].format(*derived.columns)
 
 
 def formula_values(table: Table, derived: Derived) -> np.ndarray | pd.Series:
-    return FORMULAS[derived.kind].compute(table, *derived.columns)
+    a, b = derived.columns
+    if derived.kind in ARITHMETIC:
+        return np.asarray(ARITHMETIC[derived.kind](table.numbers(a), table.numbers(b)))
+    return table.text(a) + " × " + table.text(b).fillna("none")

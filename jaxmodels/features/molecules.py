@@ -8,6 +8,7 @@ from jaxmodels.tables.table import Table
 from jaxmodels.workers.runner import Runner
 
 Smiles = Sequence[str | None]
+FLUX, THICKNESS = "heat_flux_kW_m2", "thickness_mm"  # the columns that combustion needs beside its SMILES
 
 
 def smiles_in(table: Table, column: str) -> list[str | None]:
@@ -29,7 +30,7 @@ def _dft(smiles: Smiles, table: Table, runner: Runner) -> pd.DataFrame:
 def _combustion(smiles: Smiles, table: Table, runner: Runner) -> pd.DataFrame:
     from jaxmodels.chem.combustion import cone_terms
 
-    return cone_terms(smiles, table.numbers("heat_flux_kW_m2"), table.numbers_if_any("thickness_mm"))
+    return cone_terms(smiles, table.numbers(FLUX), table.numbers_if_any(THICKNESS))
 
 
 # Each gives one row for each SMILES: `status` ("ok" or a cause), then numbers.

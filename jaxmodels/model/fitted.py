@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxmodels.errors import InputError
+from jaxmodels.errors import InputError, listing
 from jaxmodels.model.derived import Derived
 from jaxmodels.model.domain import Domain
 from jaxmodels.model.inputs import Input
+from jaxmodels.model.lookup import resolve
 from jaxmodels.model.spread import Spread
 from jaxmodels.model.steps import Chain, check_chain, evaluate, through
 
@@ -69,6 +70,15 @@ class Model:
     inputs: tuple[Input, ...]
     targets: tuple[Target, ...]
     derived: tuple[Derived, ...] = ()  # how some of the inputs are made
+
+    def target(self, name: str | None) -> Target:
+        """The name may be left out if there is only one. Case and spacing do not matter."""
+        targets = {target.name: target for target in self.targets}
+        if name is None:
+            if len(targets) > 1:
+                raise InputError(f"This run has several targets. Name one of {listing(map(repr, targets))}.")
+            return self.targets[0]
+        return targets[resolve(name, list(targets), "target")]
 
     def check(self) -> None:
         """Raise ValueError unless the parts fit each other, as they may not in a file that has been edited."""

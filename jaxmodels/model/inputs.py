@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from jaxmodels.arrays import SameArray
 from jaxmodels.names import loose
 
 
@@ -48,9 +49,13 @@ class Category:
         return np.array([found.get(label, -1) for label in labels], int)
 
     def code(self, labels: np.ndarray) -> np.ndarray:
-        positions = self.positions(labels)[:, None]
+        return self.code_positions(self.positions(labels))
+
+    def code_positions(self, positions: SameArray) -> SameArray:
+        xp = positions.__array_namespace__()
         coded = np.arange(len(self.levels))[-len(self.coded_levels) :]
-        return np.where(positions < 0, np.nan, positions == coded)
+        terms: SameArray = xp.where(positions[:, None] < 0, np.nan, positions[:, None] == coded)
+        return terms
 
 
 Input = Annotated[Number | Category, Field(discriminator="kind")]

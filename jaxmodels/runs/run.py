@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from jaxmodels.report.page import Page
+    from jaxmodels.runs.as_jax.function import JaxModel
 
 Block = str | pd.DataFrame  # of printed output: a line or a table
 
@@ -160,6 +161,20 @@ class Run(OpenedRun):
     def predict(self, rows: pd.DataFrame, single: bool = False) -> pd.DataFrame:
         """Predictions, 90% intervals and the `extrapolating` flag, with the index of `rows`."""
         return predict_table(self.model, from_frame(rows), single).set_axis(rows.index)
+
+    def as_jax(self, target: str | None = None, single: bool = False) -> "JaxModel":
+        """The fitted model as a function of a dict of inputs, for `jax.jit`, `jax.vmap` and `jax.grad`.
+
+        It gives the centre that `predict` gives. Arrays broadcast, and NaN is a gap. A category takes its label, or
+        under `jit` and `vmap` its level's number.
+
+        Args:
+            target: What to predict. It may be left out if the run has only one.
+            single: Use the one small model, not the blend.
+        """
+        from jaxmodels.runs.as_jax.function import JaxModel
+
+        return JaxModel(self.model, self.data, target, single)
 
     def parse(self) -> object:
         return self.typed_summary, self.model, self.data
