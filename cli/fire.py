@@ -8,12 +8,13 @@ from jaxmodels.datasets import locate
 from jaxmodels.errors import InputError
 from jaxmodels.fire.additives_spec import AdditivesSpec
 from jaxmodels.fire.spec import TARGETS, FireSpec, Specimen
+from jaxmodels.keywords import all_but
 from jaxmodels.tabular.spec import SweepSpec
 from jaxmodels.workers.placement import Placement
 
 from . import fire_read
 from .launching import Delivery, run_workflow
-from .options import AsJson, Data, all_but, given, group, options_from
+from .options import AsJson, Data, given, group, options_from
 from .output import show, show_json, tell
 
 SWEEP_OPTIONS_OF_ADDITIVES = (

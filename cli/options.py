@@ -9,6 +9,8 @@ import typer
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from jaxmodels.keywords import described_fields
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
 JSON_HELP = "Print one JSON document and nothing else."
@@ -33,9 +35,7 @@ def options_from(
     """Give a command's `**options` an option for each described field. They arrive as typed, for `given`."""
     made = [
         _option(name, field, flags.get(name) or UNUSUAL_FLAGS.get(name) or "--" + name.replace("_", "-"))
-        for kind in kinds
-        for name, field in kind.model_fields.items()
-        if field.description and name not in without
+        for name, field in described_fields(*kinds, without=without).items()
     ]
 
     def add_options(command: Command) -> Command:
@@ -49,11 +49,6 @@ def options_from(
         return command
 
     return add_options
-
-
-def all_but(kind: type[BaseModel], *kept: str) -> set[str]:
-    """For `without`."""
-    return set(kind.model_fields) - set(kept)
 
 
 def given(options: Mapping[str, object]) -> dict[str, object]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from jaxmodels.datasets import locate_all
 
+from jaxmodels.keywords import all_but
 from jaxmodels.settings import settle
 from jaxmodels.tga.settings import Reading
 from jaxmodels.tga.spec import Query, TgaSpec
@@ -12,7 +13,7 @@ from jaxmodels.tga.summary import range_in_words
 
 from . import tga_read
 from .launching import Delivery, run_workflow
-from .options import AsJson, OutFile, Plot, RunPath, all_but, given, group, options_from
+from .options import AsJson, OutFile, Plot, RunPath, given, group, options_from
 from .output import check_out, check_plot, deliver, save_plot, show, show_json, tell
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ FOLDER = Path(__file__).parent
 
 
 def path(name: str) -> Path:
-    """The file of a bundled table, such as "diffusivity"."""
+    """The file of the bundled table with this `name`, such as "diffusivity"."""
     files = {file.stem: file for file in sorted(FOLDER.glob("*.csv"))}
     if name not in files:
         raise InputError(f"There is no example table {name!r}. {suggest(name, files)}")
@@ -23,7 +23,7 @@ def locate(data: str, beside: Path = Path()) -> Path:
 
 
 def locate_all(names: Iterable[str | Path] | str, beside: Path = Path()) -> list[Path]:
-    """The same for several files. `example:tga` is a series of curves, and a name may hold a `*`."""
+    """The files that `names` stand for, from the folder `beside`. `example:tga` is several, and so may a `*` be."""
     files = []
     for name in [names] if isinstance(names, str) else map(str, names):
         file = FOLDER / "tga" / "simulated_fibre_*" if name == f"{PREFIX}tga" else locate(name, beside)

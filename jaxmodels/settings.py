@@ -67,7 +67,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class Settings(BaseModel):
-    """A field with a description becomes an option of the command."""
+    """A field with a description becomes an option of the command, and a keyword in `help`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 

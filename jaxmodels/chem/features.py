@@ -27,7 +27,15 @@ def featurise(
     three_d: bool = True,
     dft_limit_seconds: float = quantum.LIMIT_SECONDS,
 ) -> pd.DataFrame:
-    """One row for each SMILES: `status`, then numbers. A molecule whose DFT fails keeps its descriptors."""
+    """One row for each SMILES: `status`, then numbers. A molecule whose DFT fails keeps its descriptors.
+
+    Args:
+        smiles: The structures, with None for a blank.
+        runner: Where the jobs run. Default: on this machine.
+        dft: Add B3LYP/6-31G** energies. Slow; needs the dft extra.
+        three_d: Include the descriptors of shape.
+        dft_limit_seconds: The longest that one molecule's DFT may take.
+    """
     if runner is None:
         with runner_or_local() as local:
             return featurise(smiles, local, dft, three_d, dft_limit_seconds)
@@ -66,7 +74,7 @@ def dft_features(
 
 
 def describe(descriptor_name: str) -> str:
-    """A descriptor in words. Its name may have a column's prefix; any other name comes back as it is."""
+    """A descriptor in words. `descriptor_name` may have a column's prefix; any other name comes back as it is."""
     return _descriptions().get(descriptor_name.rpartition(".")[2], descriptor_name)
 
 

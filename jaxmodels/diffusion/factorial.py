@@ -10,6 +10,7 @@ import pandas as pd
 from jaxmodels.diffusion.readings import labels_of
 from jaxmodels.diffusion.spec import AnovaSpec
 from jaxmodels.errors import InputError, listing
+from jaxmodels.keywords import keywords_from
 from jaxmodels.settings import settle
 from jaxmodels.tables.dataset import resolve_columns
 from jaxmodels.tables.grid import at_lines
@@ -27,8 +28,13 @@ class Anova:
     notes: list[str]
 
 
+@keywords_from(AnovaSpec)
 def anova(data: TableSource, **options: object) -> Anova:
-    """What `diffusion anova` does, for a data frame or a file. Every factor is taken as categories."""
+    """What `diffusion anova` does. Every factor is taken as categories.
+
+    Args:
+        data: A data frame, or a CSV, TSV, Excel or Parquet file.
+    """
     from statsmodels.formula.api import ols
     from statsmodels.stats.anova import anova_lm
 

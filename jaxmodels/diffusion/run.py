@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from jaxmodels.reprs import short_repr
 from jaxmodels.runs.manifest import SUMMARY
 from jaxmodels.runs.run import Block, OpenedRun
 from jaxmodels.store.codec import Json
@@ -29,6 +30,8 @@ class Diffusivities:
     table: pd.DataFrame  # a row per curve
     curves: pd.DataFrame  # the readings and the fitted lines, for plotting
     notes: list[str]
+
+    __repr__ = short_repr
 
 
 class DiffusionRun(OpenedRun):

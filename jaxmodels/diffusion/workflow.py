@@ -7,6 +7,7 @@ import pandas as pd
 from jaxmodels.diffusion.readings import Sheet, read_sheet
 from jaxmodels.diffusion.run import DiffusionRun, Diffusivities
 from jaxmodels.diffusion.spec import DiffusionSpec
+from jaxmodels.keywords import keywords_from
 from jaxmodels.runs.launch import folder_or_scratch, launch, request_for
 from jaxmodels.runs.workflow import Plan, Results, Workflow
 from jaxmodels.store.codec import fingerprint
@@ -28,8 +29,15 @@ class DiffusionWorkflow(Workflow[DiffusionSpec, DiffusionRun]):
 DIFFUSION = DiffusionWorkflow()
 
 
+@keywords_from(DiffusionSpec)
 def fit(data: TableSource, out: str | Path | None = None, overwrite: bool = False, **options: object) -> Diffusivities:
-    """What `diffusion fit` does, for a data frame or a file. Its options are keywords here."""
+    """Fit a diffusivity to each curve of readings, as `diffusion fit` does.
+
+    Args:
+        data: A data frame, or a CSV, TSV, Excel or Parquet file.
+        out: A folder for the run, if it is to be kept.
+        overwrite: Replace a different run in that folder.
+    """
     request = request_for(DiffusionSpec, {"data": data, **options})
     with folder_or_scratch(out) as folder:
         return launch(DIFFUSION, request, folder, overwrite).diffusivities()

@@ -75,7 +75,19 @@ def optimize(
     suggest: int = 3,
     seed: int = 0,
 ) -> Optimum:
-    """Find the best inputs. `target` and `fix` map names to values; `bound`, to (low, high) or a list of categories."""
+    """Find the best inputs among those that the data support, as the `optimize` command does.
+
+    Args:
+        run: An opened run, or its folder.
+        maximize: A target, or several, to make as large as possible.
+        minimize: A target, or several, to make as small as possible.
+        target: Targets and the values to hit, such as {"density": 1.2}.
+        fix: Inputs and the values or categories to hold them at.
+        bound: Inputs and their limits: (low, high), or a list of categories.
+        single: Use the one small model, not the blend.
+        suggest: How many further experiments to suggest.
+        seed: Decides the search's random points.
+    """
     run, summary = _open_sweep(run)
     goals = _goals(run, summary, maximize, minimize, target, single)
     if min(suggest, seed) < 0:

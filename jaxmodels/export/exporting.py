@@ -32,7 +32,14 @@ class Exported:
 
 @noting_reads()
 def export(run: str | Path | OpenedRun, to: str, out: str | Path, single: bool = False) -> Exported:
-    """Write the run's model, or its single small one, to `out` in one of `FORMATS`."""
+    """Write a run's model in a form that works without jaxmodels.
+
+    Args:
+        run: An opened run, or its folder.
+        to: The format, one of `FORMATS`.
+        out: The file to write.
+        single: Use the one small model, not the blend.
+    """
     if to not in FORMATS:
         raise InputError(f"There is no export to {to!r}. {suggest(to, FORMATS)}")
     opened, out = Run.open(run), Path(out)

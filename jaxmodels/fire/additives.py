@@ -9,6 +9,7 @@ import pandas as pd
 
 from jaxmodels.fire.additives_spec import AdditivesSpec
 from jaxmodels.fire.formulations import LineIndex, understand
+from jaxmodels.keywords import keywords_from
 from jaxmodels.runs.launch import launch, request_for
 from jaxmodels.runs.manifest import SUMMARY
 from jaxmodels.runs.run import Block
@@ -17,6 +18,7 @@ from jaxmodels.runs.workflow import Plan, Results, Work, Workflow
 from jaxmodels.tables.loading import TableSource, table_of
 from jaxmodels.tabular.planning import check_table
 from jaxmodels.tabular.run import SweepRun
+from jaxmodels.workers.placement import Placement
 
 SHOWN_INDICES = 20
 
@@ -57,6 +59,13 @@ class AdditivesWorkflow(Workflow[AdditivesSpec, AdditivesRun]):
 ADDITIVES = AdditivesWorkflow()
 
 
+@keywords_from(AdditivesSpec, Placement)
 def fit(data: TableSource, out: str | Path, overwrite: bool = False, **options: object) -> AdditivesRun:
-    """What `fire additives` does. Its options are keywords here."""
+    """Model a resin with additives, as `fire additives` does.
+
+    Args:
+        data: A data frame, or a CSV, TSV, Excel or Parquet file.
+        out: The run's folder. The same call again opens it, or goes on from where it stopped.
+        overwrite: Replace a different run in that folder.
+    """
     return launch(ADDITIVES, request_for(AdditivesSpec, {"data": data, **options}), out, overwrite)

@@ -26,7 +26,11 @@ LAYOUTS = (
 
 
 def read(files: Iterable[str | Path] | str | Path) -> pd.DataFrame:
-    """What `fire read` does. A Scan file, its Scalar file, or both, give one test."""
+    """A row for each cone-calorimeter test, as `fire read` gives.
+
+    Args:
+        files: One export or several. A Scan file, its Scalar file, or both, give one test.
+    """
     names = [files] if isinstance(files, str | Path) else files
     tests: dict[Path, list[ConeTest]] = {}
     for name in names:

@@ -14,6 +14,7 @@ from jaxmodels.fire.default_model import NAME, fit_default
 from jaxmodels.fire.run import PAPER_MODELS, FireRun
 from jaxmodels.fire.spec import Specimen
 from jaxmodels.fire.tests_table import ConeTests, screen
+from jaxmodels.keywords import keywords_from
 from jaxmodels.model.fitted import Model
 from jaxmodels.model.steps import check_chain
 from jaxmodels.runs.predicting import predict_table
@@ -53,8 +54,14 @@ class _Knowledge:
         return models
 
 
+@keywords_from(Specimen)
 def predict(source: str | Path, smiles: str, **specimen: object) -> Json:
-    """What `fire predict --json` prints. `source` is a fire run, or a table of tests to fit on the spot."""
+    """One polymer's results with their intervals, as `fire predict --json` prints them.
+
+    Args:
+        source: A fire run's folder, or a file of tests to fit on the spot.
+        smiles: Its structure, with * at a repeat unit's two ends.
+    """
     known = _open(Path(source))
     rows = _specimens([smiles], specimen)
     (found,) = records(rows.join(predict_table(known.model, from_frame(rows))))
@@ -67,8 +74,14 @@ def predict(source: str | Path, smiles: str, **specimen: object) -> Json:
     }
 
 
+@keywords_from(Specimen)
 def composite(source: str | Path, parts: Mapping[str, float], **specimen: object) -> Json:
-    """What `fire composite --json` prints: for each model, the parts' predictions weighted by their mass."""
+    """What `fire composite --json` prints: for each model, the parts' predictions weighted by their mass.
+
+    Args:
+        source: A fire run's folder, or a file of tests to fit on the spot.
+        parts: Each part's SMILES and its share of the mass. The shares add up to 100, or to 1.
+    """
     shares = pd.Series(list(parts.values()), dtype=float)
     if not ((shares > 0).all() and is_whole(shares.sum())):
         raise InputError(f"The parts' shares must be above 0 and add up to 100, not {shares.sum():g}.")

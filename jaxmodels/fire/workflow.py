@@ -6,11 +6,13 @@ import pandas as pd
 
 from jaxmodels.fire.run import FireRun
 from jaxmodels.fire.spec import FireSpec
+from jaxmodels.keywords import keywords_from
 from jaxmodels.runs.launch import launch, request_for
 from jaxmodels.runs.workflow import Plan, Workflow
 from jaxmodels.store.codec import fingerprint
 from jaxmodels.tables.loading import TableSource, table_of
 from jaxmodels.tables.writing import to_csv
+from jaxmodels.workers.placement import Placement
 
 
 class FireWorkflow(Workflow[FireSpec, FireRun]):
@@ -33,6 +35,13 @@ class FireWorkflow(Workflow[FireSpec, FireRun]):
 FIRE = FireWorkflow()
 
 
+@keywords_from(FireSpec, Placement)
 def fit(data: TableSource, out: str | Path, overwrite: bool = False, **options: object) -> FireRun:
-    """What `fire fit` does, for a data frame or a file. Its options are keywords here."""
+    """Model cone-calorimeter results from polymers' structures, as `fire fit` does.
+
+    Args:
+        data: A data frame, or a CSV, TSV, Excel or Parquet file.
+        out: The run's folder. The same call again opens it, or goes on from where it stopped.
+        overwrite: Replace a different run in that folder.
+    """
     return launch(FIRE, request_for(FireSpec, {"data": data, **options}), out, overwrite)

@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxmodels.arrays import Array
 from jaxmodels.model.steps import Above, Beyond, Chain, Dense, Scale, Sum, check_chain, evaluate, length, linear
+from jaxmodels.reprs import short_repr
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -20,6 +21,8 @@ class Domain:
     strays_allowed: int = 0
     whitening: Array  # (terms, axes); a row fits the inputs' correlations while |(x - centre) · whitening| <= 1
     remoteness: Chain = ()  # above 1 for a row that is far from every training row
+
+    __repr__ = short_repr
 
     @cached_property
     def stray_count(self) -> Chain:

@@ -12,6 +12,7 @@ from jaxmodels.model.inputs import Input
 from jaxmodels.model.lookup import resolve
 from jaxmodels.model.spread import Spread
 from jaxmodels.model.steps import Chain, check_chain, evaluate, through
+from jaxmodels.reprs import short_repr
 
 MANY_ROWS = 20_000  # enough to repay starting a thread
 
@@ -30,6 +31,8 @@ class Predictor:
     description: str
     chain: Chain
     spread: Spread
+
+    __repr__ = short_repr
 
     def __call__(self, x: np.ndarray) -> Prediction:
         """For coded inputs."""
@@ -57,6 +60,8 @@ class Target:
     single: Predictor | None  # a small model that is nearly as good, when networks were trained
     domain: Domain
 
+    __repr__ = short_repr
+
     def predictor(self, single: bool) -> Predictor:
         if not single:
             return self.best
@@ -70,6 +75,10 @@ class Model:
     inputs: tuple[Input, ...]
     targets: tuple[Target, ...]
     derived: tuple[Derived, ...] = ()  # how some of the inputs are made
+
+    def __repr__(self) -> str:
+        targets = listing(repr(target.name) for target in self.targets)
+        return f"<Model of {targets} from {listing(repr(column.name) for column in self.inputs)}>"
 
     def target(self, name: str | None) -> Target:
         """The name may be left out if there is only one. Case and spacing do not matter."""

@@ -8,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from jaxmodels.model.steps import Chain, Clip, Dense, Exp, Join, Products, check_chain, length, linear, taking
+from jaxmodels.reprs import short_repr
 
 NORMAL_REACH = NormalDist().inv_cdf(0.95)  # standard deviations to each end of a normal 90% interval
 LARGEST_LOG_FACTOR = 20.0
@@ -37,6 +38,8 @@ class Spread:
     below: float = NORMAL_REACH  # spreads to each end of the 90% interval
     above: float = NORMAL_REACH
     limits: Limits = Limits()
+
+    __repr__ = short_repr
 
     @cached_property
     def total(self) -> Chain:

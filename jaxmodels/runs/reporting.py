@@ -11,7 +11,12 @@ from jaxmodels.store.files import Content
 
 
 def write_report(run: OpenedRun | str | Path, figure_files: bool = True) -> Path:
-    """Write `report.html` into a run's folder, and each figure as SVG and PNG into `figures`."""
+    """Write `report.html` into a run's folder, and return its path.
+
+    Args:
+        run: An opened run, or its folder.
+        figure_files: Also write each figure as SVG and PNG into `figures`.
+    """
     opened = run if isinstance(run, OpenedRun) else OpenedRun.open(run)
     folder = opened.folder.path
     page = opened.page()

@@ -17,6 +17,8 @@ from jaxmodels.runs.manifest import MODEL, SUMMARY
 from jaxmodels.runs.migrations import upgraded_model
 from jaxmodels.runs.predicting import predict_table
 from jaxmodels.runs.registry import WORKFLOWS, load_workflow
+from jaxmodels.runs.showing import Block as Block
+from jaxmodels.runs.showing import as_html, headline
 from jaxmodels.store.codec import Json, decode
 from jaxmodels.tables.reading import from_frame
 from jaxmodels.tables.writing import from_csv
@@ -27,8 +29,6 @@ if TYPE_CHECKING:
     from jaxmodels.report.page import Page
     from jaxmodels.runs.as_jax.function import JaxModel
 
-Block = str | pd.DataFrame  # of printed output: a line or a table
-
 
 class Summary(Protocol):
     """A frozen dataclass of a run's main findings."""
@@ -37,7 +37,7 @@ class Summary(Protocol):
     def notes(self) -> Sequence[str]: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class OpenedRun(ABC):
     """What every kind of run has."""
 
@@ -46,7 +46,7 @@ class OpenedRun(ABC):
 
     @classmethod
     def open(cls, run: "str | Path | OpenedRun") -> Self:
-        """Open a finished run folder. Nothing in it is executed."""
+        """Open the finished run in the folder `run`. Nothing in it is executed."""
         folder = RunFolder.open(run.folder.path if isinstance(run, OpenedRun) else Path(run).expanduser())
         if folder.manifest.kind not in WORKFLOWS:
             raise InputError(
@@ -56,6 +56,20 @@ class OpenedRun(ABC):
         if not isinstance(opened, cls):
             raise opened.refusal(cls.WHAT)
         return opened
+
+    def __repr__(self) -> str:
+        try:
+            finding = headline(self.printed())
+        except DamagedRunError:  # a traceback or a debugger must still be able to name it
+            finding = "Its files are missing or damaged."
+        return f"<{self._title}: {finding}>" if finding else f"<{self._title}>"
+
+    def _repr_html_(self) -> str:
+        return as_html(self._title, self.printed(), self.printed_notes())
+
+    @property
+    def _title(self) -> str:
+        return f"{type(self).__name__} {str(self.folder.path)!r}"
 
     @property
     @abstractmethod
@@ -104,7 +118,7 @@ class OpenedRun(ABC):
         return name in self.folder.manifest.files
 
     def table(self, name: str) -> pd.DataFrame:
-        """One of the run's CSV files."""
+        """The run's CSV file of this `name`, such as "leaderboard.csv"."""
         with self.folder.reading(name) as path:
             table = from_csv(path, text=("target", "material", "file"))
             if ";" in str(table.columns[0]) and self.folder.manifest.format == 1:  # which has no checksums
@@ -159,7 +173,12 @@ class Run(OpenedRun):
         return self.table("predictions.csv")
 
     def predict(self, rows: pd.DataFrame, single: bool = False) -> pd.DataFrame:
-        """Predictions, 90% intervals and the `extrapolating` flag, with the index of `rows`."""
+        """Predictions, 90% intervals and the `extrapolating` flag, with the index of `rows`.
+
+        Args:
+            rows: A column for each input, matched by name. Other columns are ignored.
+            single: Use the one small model, not the blend.
+        """
         return predict_table(self.model, from_frame(rows), single).set_axis(rows.index)
 
     def as_jax(self, target: str | None = None, single: bool = False) -> "JaxModel":
@@ -181,5 +200,5 @@ class Run(OpenedRun):
 
 
 def open_run(path: str | Path) -> Run:
-    """Open a finished run of `sweep`, `fit` or `fire fit`. Nothing in it is executed."""
+    """Open the finished run of `sweep`, `fit` or `fire fit` in the folder `path`. Nothing in it is executed."""
     return Run.open(path)

@@ -23,6 +23,12 @@ class Fidelity(NamedTuple):
 
 
 def measure_fidelity(real: pd.DataFrame, made: pd.DataFrame) -> Fidelity:
+    """Compare synthetic rows with real ones: their distributions, correlations and distances.
+
+    Args:
+        real: The measured rows.
+        made: The synthetic rows, with the same columns.
+    """
     real = finite(real)
     coding = Coding(real)
     real_values = coding.encode(real).values

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels.errors import InputError, listing, suggest
+from jaxmodels.keywords import described_by
 from jaxmodels.synth import bootstrap
 from jaxmodels.synth.coding import Coding, is_numeric
-from jaxmodels.synth.spec import MOST_ROWS, Method
+from jaxmodels.synth.spec import MOST_ROWS, Method, SynthSpec
 
 FEWEST_REAL_ROWS = 4
 MOST_LEVELS = 100  # a column with more is a name, not a category
@@ -20,8 +21,15 @@ LARGEST_DRAW = 65_536  # memory wants few
 LEAST_NEW_SHARE = 0.1  # below this the table is so discrete that copies cannot be avoided
 
 
+@described_by(SynthSpec)
 def synthesise(real: pd.DataFrame, method: Method, rows: int, seed: int = 0) -> pd.DataFrame:
-    """Rows with the columns and types of `real`. Copies of real rows are redrawn, unless there is little else."""
+    """Rows with the columns and types of `real`. Copies of real rows are redrawn, unless there is little else.
+
+    Args:
+        real: The measured rows.
+        rows: How many to make.
+        seed: Decides the training and the draws.
+    """
     _check(real, method, rows)
     real = finite(real)
     rng = np.random.default_rng(seed)

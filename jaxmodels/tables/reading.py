@@ -13,7 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jaxmodels.errors import InputError, listing
+from jaxmodels.keywords import described_by
 from jaxmodels.names import loose
+from jaxmodels.settings import TableFile
 from jaxmodels.tables.body import align_header, find_body
 from jaxmodels.tables.cells import ColumnReader, as_text
 from jaxmodels.tables.delimited import split_text
@@ -30,12 +32,15 @@ __all__ = ["from_frame", "read_table"]
 _NUL_WITHIN = 4096  # bytes of a Parquet file
 
 
+@described_by(TableFile)
 def read_table(
     path: Path, sheet: str | None = None, wanted: Collection[str] = (), decimal: DecimalMark | None = None
 ) -> Table:
     """The table in a text file, a workbook or a Parquet file.
 
-    `wanted` names the columns that the caller needs; they help to find the sheet and the header.
+    Args:
+        path: The file.
+        wanted: The columns that the caller needs. They help to find the sheet and the header.
     """
     data, source = read_bytes(path), path.name
     if is_workbook(data):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from jaxmodels.errors import InputError, suggest
 from jaxmodels.names import loose
+from jaxmodels.reprs import short_repr
 from jaxmodels.tables.spellings import TRUTH_VALUE
 
 
@@ -24,6 +25,8 @@ class Table:
     units: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     non_numbers: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict, repr=False)  # by column, for each row
+
+    __repr__ = short_repr
 
     @cached_property
     def written(self) -> pd.DataFrame:

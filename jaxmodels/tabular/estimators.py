@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
+from jaxmodels.keywords import described_by
 from jaxmodels.learners.base import TableSize
 from jaxmodels.learners.candidate import Candidate, Transform
 from jaxmodels.learners.trial import Sample, Trial
@@ -75,8 +76,14 @@ class _TableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         return np.asarray(columns[0]) if self._one_dimensional else np.column_stack(columns)
 
 
+@described_by(FitSpec)
 class NetRegressor(_TableRegressor):
-    """The best of several random starts of one network. The parameters are the options of the `fit` command."""
+    """The best of several random starts of one network, as the `fit` command trains it.
+
+    Args:
+        hidden: The layers of a plain network, such as (4, 4). Leave it out for a modular one.
+        seed: Decides the random starts.
+    """
 
     def __init__(
         self,
@@ -112,6 +119,12 @@ class NetRegressor(_TableRegressor):
         self.seed = seed
 
     def fit(self, X: Inputs, y: ArrayLike) -> Self:
+        """Train on all the rows.
+
+        Args:
+            X: An array or a data frame, with a row for each case. It may have gaps, and a frame may have text.
+            y: The target, or a column for each of several.
+        """
         spec, table = self._spec_and_table(FitSpec, X, y)
         dataset = prepare(table, spec)
         self.inputs_ = dataset.inputs
@@ -119,13 +132,19 @@ class NetRegressor(_TableRegressor):
         return self
 
     def predict(self, X: Inputs) -> np.ndarray:
+        """A prediction for each row of `X`."""
         table = from_frame(self._inputs(X, reset=False))
         x = code(self.inputs_, input_columns(table, self.inputs_))
         return self._shaped([evaluate(chain, x) for chain in self.chains_])
 
 
+@described_by(SweepSpec)
 class SweepRegressor(_TableRegressor):
-    """The default sweep. After `fit`, `scores_`, `leaderboard_` and `notes_` say what it found."""
+    """The default sweep. After `fit`, `scores_`, `leaderboard_` and `notes_` say what it found.
+
+    Args:
+        range: The target's (low, high) limits; None is an open end. Default: guessed.
+    """
 
     def __init__(
         self,
@@ -147,7 +166,13 @@ class SweepRegressor(_TableRegressor):
         self.seed = seed
 
     def fit(self, X: Inputs, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows with the same value in `groups` are tested together."""
+        """Race the learners, and blend the best.
+
+        Args:
+            X: An array or a data frame, with a row for each case. It may have gaps, and a frame may have text.
+            y: The target, or a column for each of several.
+            groups: Rows with the same value here are tested together.
+        """
         spec, table = self._spec_and_table(SweepSpec, X, y, groups)
         study = study_of(spec, prepare(table, spec))
         with runner_or_local() as runner:
@@ -160,15 +185,15 @@ class SweepRegressor(_TableRegressor):
         return self
 
     def predict(self, X: Inputs, return_std: bool = False) -> np.ndarray | tuple[np.ndarray, ...]:
-        """With `return_std`, also each prediction's spread."""
+        """A prediction for each row of `X`; with `return_std`, also its spread."""
         return self._predicted(X, "pred", "spread") if return_std else self._predicted(X, "pred")[0]
 
     def extrapolating(self, X: Inputs) -> np.ndarray:
-        """For each row, whether it is outside the training data."""
+        """For each row of `X`, whether it is outside the training data."""
         return self._table(X)["extrapolating"].to_numpy()
 
     def predict_interval(self, X: Inputs) -> tuple[np.ndarray, ...]:
-        """The lower and upper ends of the 90% interval."""
+        """The lower and upper ends of the 90% interval, for each row of `X`."""
         return self._predicted(X, "lo", "hi")
 
     def _table(self, X: Inputs) -> pd.DataFrame:

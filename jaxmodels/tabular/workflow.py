@@ -7,11 +7,13 @@ from typing import TypeVar
 import pandas as pd
 
 from jaxmodels.errors import InputError
+from jaxmodels.keywords import keywords_from
 from jaxmodels.runs.launch import launch, request_for
 from jaxmodels.runs.workflow import Plan, Workflow
 from jaxmodels.tables.loading import TableSource, table_of
 from jaxmodels.tabular.run import SweepRun
 from jaxmodels.tabular.spec import FitSpec, ModelSpec, SweepSpec
+from jaxmodels.workers.placement import Placement
 
 ModelSpecT = TypeVar("ModelSpecT", bound=ModelSpec)
 
@@ -33,10 +35,18 @@ SWEEP = TableWorkflow(SweepSpec)
 FIT = TableWorkflow(FitSpec)
 
 
+@keywords_from(SweepSpec, Placement)
 def sweep(
     data: TableSource, target: str | list[str], out: str | Path, overwrite: bool = False, **options: object
 ) -> SweepRun:
-    """What the `sweep` command does, for a data frame or a file. Its options are keywords here."""
+    """Find the best model of a table, as the `sweep` command does, and return the finished run.
+
+    Args:
+        data: A data frame, or a CSV, TSV, Excel or Parquet file.
+        target: The column or columns to predict.
+        out: The run's folder. The same call again opens it, or goes on from where it stopped.
+        overwrite: Replace a different run in that folder.
+    """
     if isinstance(data, str | Path) and Path(data).suffix.lower() == ".toml":
         raise InputError(f"{data} is a sweep file, and this takes a table. Run `jaxmodels sweep {data}`.")
     return launch(SWEEP, request_for(SweepSpec, {"data": data, "target": target, **options}), out, overwrite)

@@ -127,7 +127,12 @@ def _prominence(loss: Floats, top: int) -> float:
 
 
 def analyse(curve: Curve, reading: Reading) -> Analysis:
-    """By default over the whole main ramp, as read."""
+    """One curve's onset, peaks, stages and residue, as `tga read` gives them.
+
+    Args:
+        curve: From `read_curve`.
+        reading: The range and basis. By default the whole main ramp, as read.
+    """
     basis = reading.basis or "as-read"
     ramp = window(curve, reading.from_C, reading.to_C, basis)
     rows = main_ramp(curve)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from jaxmodels.reprs import short_repr
+
 Floats = NDArray[np.float64]
 
 
@@ -20,3 +22,5 @@ class Curve:
     mass_unit: str = "mg"
     columns: Mapping[str, str] = field(default_factory=dict)  # time, temperature, mass: the name and unit in the file
     notes: tuple[str, ...] = ()
+
+    __repr__ = short_repr

@@ -12,6 +12,7 @@ from scipy.optimize import isotonic_regression
 
 from jaxmodels.arrays import Array
 from jaxmodels.physics import GAS_CONSTANT, SECONDS, ZERO_C
+from jaxmodels.reprs import short_repr
 from jaxmodels.tga.ramp import Ramp, by_rate, on_first_reaching
 from jaxmodels.tga.reactions import Reactions, ln_exposure, lost_pct
 
@@ -35,6 +36,8 @@ class Isoconversional:
     loss_pct: float
     rates_K_min: Array
     kelvin: Array  # (rates, levels): where each curve passes each level; NaN if it never does
+
+    __repr__ = short_repr
 
     def mass_pct(self, time_s: np.ndarray, temperature_C: np.ndarray) -> np.ndarray:
         overall = self._reactions(np.ones_like(self.kelvin))

@@ -42,7 +42,11 @@ class Energies(TypedDict):
 
 
 def activation_energies(ramps: Sequence[Ramp]) -> Energies:
-    """For each method a list over conversion, and `kissinger`. Conversion runs from each ramp's start to its end."""
+    """For each method a list over conversion, and `kissinger`. Conversion runs from each ramp's start to its end.
+
+    Args:
+        ramps: Curves at two or more heating rates: the `ramps` of `load_series`.
+    """
     if len(by_rate(ramps)) < 2:
         raise InputError(
             f"Kinetics need two or more heating rates, and all these curves are at {ramps[0].rate_K_min:.3g} K/min."

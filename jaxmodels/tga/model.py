@@ -9,6 +9,7 @@ from scipy.optimize import linprog
 from jaxmodels.arrays import Array
 from jaxmodels.errors import InputError
 from jaxmodels.model.steps import Chain, check_chain, evaluate
+from jaxmodels.reprs import short_repr
 from jaxmodels.tga.isoconversion import Isoconversional
 from jaxmodels.tga.ramp import SAME_RATE
 
@@ -47,6 +48,8 @@ class TgaModel:
     fractions: Array  # (materials, components)
     materials: tuple[Isoconversional, ...]
     network: Chain = ()  # the paper's model, in place of the materials
+
+    __repr__ = short_repr
 
     def predict(
         self, time_s: np.ndarray, temperature_C: np.ndarray, fractions: np.ndarray, basis: str | None = None

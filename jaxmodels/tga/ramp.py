@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from jaxmodels.errors import InputError
 from jaxmodels.physics import SECONDS
+from jaxmodels.reprs import short_repr
 from jaxmodels.tga.curve import Curve, Floats
 from jaxmodels.tga.settings import Basis
 
@@ -47,6 +48,8 @@ class Ramp:
     temperature_C: Floats
     mass_pct: Floats
     rate_K_min: float
+
+    __repr__ = short_repr
 
 
 class _Stretch(NamedTuple):

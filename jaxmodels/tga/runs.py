@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels.errors import InputError
+from jaxmodels.keywords import all_but, keywords_from
 from jaxmodels.runs.manifest import MODEL, SUMMARY
 from jaxmodels.runs.run import Block, OpenedRun
 from jaxmodels.settings import settle
@@ -47,8 +48,13 @@ class TgaRun(OpenedRun):
     def advice(self) -> str:
         return "Use `jaxmodels tga predict`, or give its steps.csv to a simulation code."
 
+    @keywords_from(Query)
     def predict(self, **options: object) -> pd.DataFrame:
-        """What `tga predict` prints. Its options are keywords here; `fractions` may be a dict."""
+        """The mass along a ramp or a programme, with its 90% band, as `tga predict` prints it.
+
+        Args:
+            fractions: The composition, such as {"PE": 70, "wood": 30}.
+        """
         model, query = self.model, _query(options)
         fractions = parse_fractions(query.fractions, model.components)
         starts_wet = query.basis == "as-read" and query.from_C is not None and query.from_C < model.from_C
@@ -62,8 +68,15 @@ class TgaRun(OpenedRun):
             return self._on_programme(Path(query.program), fractions, query)
         raise InputError("Give either --rate or --program.")
 
+    @keywords_from(Query, without=all_but(Query, "fractions"))
     def lifetime(self, at_C: Sequence[float], loss_pct: Sequence[float] = (5,), **options: object) -> pd.DataFrame:
-        """The seconds to each loss at each fixed temperature, with the band's range. NaN is never, or 10,000 years."""
+        """The seconds to each loss at each fixed temperature, with the band's range. NaN is never, or 10,000 years.
+
+        Args:
+            at_C: The temperatures, in °C.
+            loss_pct: The losses, in per cent of the mass.
+            fractions: The composition, such as {"PE": 70, "wood": 30}.
+        """
         if self.model.network:
             raise InputError("The paper's network takes only a constant rate. Fit without --model paper.")
         if min(at_C) <= COLDEST_C or max(at_C) > HOTTEST_C or not 0 < min(loss_pct) <= max(loss_pct) < 100:

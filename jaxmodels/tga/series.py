@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxmodels.errors import InputError, listing, suggest
 from jaxmodels.names import loose
+from jaxmodels.reprs import short_repr
 from jaxmodels.settings import is_whole
 from jaxmodels.store.codec import fingerprint
 from jaxmodels.tables.reading import read_table
@@ -34,6 +35,8 @@ class Series:
     fractions: np.ndarray  # (curves, components); each row sums to 1
     notes: tuple[str, ...]
 
+    __repr__ = short_repr
+
     @property
     def data_hash(self) -> str:
         names = [self.components] if len(self.components) > 1 else []
@@ -45,7 +48,13 @@ class Series:
 
 
 def load_series(files: Sequence[Path], reading: Reading, composition: Path | None = None) -> Series:
-    """By default the decomposition stage, on a dry basis, as far as every curve goes."""
+    """Read curves and cut them to one range.
+
+    Args:
+        files: The curves' files.
+        reading: By default the decomposition stage, on a dry basis, as far as every curve goes.
+        composition: A table with a `file` column and a column per component.
+    """
     components: tuple[str, ...] = ("sample",)
     fractions = np.ones((len(files), 1))
     if composition:

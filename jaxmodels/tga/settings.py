@@ -5,12 +5,18 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from jaxmodels.keywords import described_by
 from jaxmodels.settings import Settings
 
 Basis = Literal["dry", "as-read"]
 
 
 class Reading(Settings):
+    """How to read a curve, and which part of it to use.
+
+    Args:
+    """
+
     time_column: str | None = Field(None, description="The column of times.")
     temperature_column: str | None = Field(None, description="The column of sample temperatures.")
     mass_column: str | None = Field(None, description="The column of masses.")
@@ -28,3 +34,6 @@ class Reading(Settings):
         if self.from_C is not None and self.to_C is not None and self.from_C >= self.to_C:
             raise ValueError(f"--from-C ({self.from_C:g}) must be below --to-C ({self.to_C:g}).")
         return self
+
+
+described_by(Reading)(Reading)

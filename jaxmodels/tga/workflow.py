@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from jaxmodels.keywords import keywords_from
 from jaxmodels.runs.launch import launch, request_for
 from jaxmodels.runs.workflow import Plan, Workflow
 from jaxmodels.tga.fitting import fit_series
@@ -26,6 +27,13 @@ class TgaWorkflow(Workflow[TgaSpec, TgaRun]):
 TGA = TgaWorkflow()
 
 
+@keywords_from(TgaSpec)
 def fit(files: Iterable[str | Path], out: str | Path, overwrite: bool = False, **options: object) -> TgaRun:
-    """What `tga fit` does. Its options are keywords here."""
+    """Model mass loss from curves at several heating rates, as `tga fit` does.
+
+    Args:
+        files: The curves' files. It may be empty if `composition` lists them.
+        out: The run's folder. The same call again opens it, or goes on from where it stopped.
+        overwrite: Replace a different run in that folder.
+    """
     return launch(TGA, request_for(TgaSpec, {"files": [str(file) for file in files], **options}), out, overwrite)

@@ -18,7 +18,12 @@ _AS_WRITTEN = Reading()
 
 
 def read_curve(path: Path, reading: Reading = _AS_WRITTEN) -> Curve:
-    """The run in a vendor's export or a plain table, less the blank if `reading` names one."""
+    """The run in a vendor's export or a plain table.
+
+    Args:
+        path: The file.
+        reading: Columns and units that the file leaves in doubt, and a blank to subtract.
+    """
     curve = to_curve(_read_export(path, reading), path.name, reading)
     if reading.blank is None:
         return curve
