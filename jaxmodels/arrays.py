@@ -1,4 +1,4 @@
-"""The types of arrays: one in a stored record, and one that may be NumPy's or JAX's."""
+"""The types of arrays (one in a stored record, and one that may be NumPy's or JAX's), and their columns' ends."""
 
 import base64
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, Union
@@ -30,3 +30,8 @@ class _ReadFromJson:
 
 
 Array = Annotated[np.ndarray, _ReadFromJson()]
+
+
+def column_ends(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's least and greatest value, or 0 if it has only gaps."""
+    return np.nan_to_num(np.fmin.reduce(x)), np.nan_to_num(np.fmax.reduce(x))

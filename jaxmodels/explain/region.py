@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from jaxmodels.arrays import column_ends
 from jaxmodels.errors import InputError, listing
 from jaxmodels.explain import typed
 from jaxmodels.explain.factors import Factor, Mixture, find_mixtures
@@ -38,8 +39,7 @@ class Region:
         self.is_whole = np.array([factor.whole for factor in factors])
         for mixture in self.mixtures:  # rounding only some parts would break the total
             self.is_whole[mixture.parts] = self.is_whole[mixture.parts].all()
-        self.data_low = np.nan_to_num(np.fmin.reduce(self.rows))
-        self.data_high = np.nan_to_num(np.fmax.reduce(self.rows))
+        self.data_low, self.data_high = column_ends(self.rows)
 
         # What `restrict` changes.
         self.low = self.data_low.copy()

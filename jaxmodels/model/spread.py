@@ -1,13 +1,13 @@
 """How far a measurement may fall from its prediction."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
 
-from jaxmodels.model.steps import Chain, Clip, Dense, Exp, Join, Products, check_chain, length, linear, taking
+from jaxmodels.model.steps import Chain, Clip, Dense, Exp, Join, Products, Scale, check_chain, length, linear, taking
 from jaxmodels.reprs import short_repr
 
 NORMAL_REACH = NormalDist().inv_cdf(0.95)  # standard deviations to each end of a normal 90% interval
@@ -61,3 +61,8 @@ class Spread:
 
     def check(self, terms: int) -> None:
         check_chain(self.total, 1 + terms)
+
+
+def after_prediction(scale: Scale) -> Scale:
+    """The same step, for a matrix whose column 0 is the prediction."""
+    return replace(scale, columns=scale.columns + 1)

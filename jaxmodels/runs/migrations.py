@@ -3,13 +3,12 @@
 import json
 import math
 import re
-from dataclasses import replace
 
 import numpy as np
 
 from jaxmodels.arrays import Array
 from jaxmodels.model.domain import Domain, box
-from jaxmodels.model.spread import NORMAL_REACH, Limits, Spread
+from jaxmodels.model.spread import NORMAL_REACH, Limits, Spread, after_prediction
 from jaxmodels.model.steps import Chain, Exp, Piecewise, Scale, linear, taking
 from jaxmodels.store.codec import Json, decode, encode
 
@@ -86,7 +85,7 @@ def _spread_of(interval: Json) -> Spread:
         first, *middle, last = decode(Chain, json.dumps(interval["ratio"]).encode())
         if not (isinstance(first, Scale) and isinstance(last, Exp)):
             raise ValueError("not a ratio that format 1 wrote")
-        return Spread(noise=(replace(first, columns=first.columns + 1), *middle, to_spread), logarithmic=True)
+        return Spread(noise=(after_prediction(first), *middle, to_spread), logarithmic=True)
     start, end = interval["knots"]
     half_width: Chain = (linear(0, plus=interval["half_widths"][0]),)
     if start < end:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from jaxmodels.errors import listing
 from jaxmodels.model.inputs import Category, Input
+from jaxmodels.tables.correlations import FEWEST_CORRELATED_ROWS, correlations, rank_correlations
 
 IDENTIFIER = re.compile(
     r"(.*[\W_])?(id|index|idx)"
@@ -21,7 +22,7 @@ DERIVED = re.compile(r"delta|Δ|change|diff|ratio|relative|normali[sz]ed|increas
 
 UNIQUE_SHARE = 0.8  # labels that differ in more of the rows than this seldom recur in a new one
 # With fewer rows, each of these happens by chance.
-FEWEST_UNIQUE_ROWS, FEWEST_COUNTED_ROWS, FEWEST_CORRELATED_ROWS = 5, 11, 8
+FEWEST_UNIQUE_ROWS, FEWEST_COUNTED_ROWS = 5, 11
 RESTATING_CORRELATION = 0.998  # closer than two separate measurements come
 RELATED_CORRELATION = 0.1  # enough, for a column that is also named after the target
 FEW_INPUTS = 4
@@ -115,8 +116,8 @@ def _restating(inputs: pd.DataFrame, target: str, y: np.ndarray) -> list[str]:
     """The inputs that follow the target too closely, or that follow it and are named after it."""
     is_measured = ~np.isnan(y)
     x, y = inputs[is_measured], y[is_measured]
-    pearson = _correlations(x.to_numpy(float), y)
-    spearman = _correlations(x.rank().to_numpy(float), pd.Series(y).rank().to_numpy())
+    pearson = correlations(x.to_numpy(float), y)
+    spearman = rank_correlations(x.to_numpy(float), y)
     first_word = re.split(r"[\W_]", target.casefold())[0]
     return [
         name
@@ -129,15 +130,3 @@ def _restating(inputs: pd.DataFrame, target: str, y: np.ndarray) -> list[str]:
 def _is_named_after(name: str, word: str) -> bool:
     """As "strength gain" is after "strength"."""
     return bool(DERIVED.search(name)) and word in re.split(r"[\W_]|Δ", name.casefold())
-
-
-def _correlations(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """|Pearson's r| of each column with y, over the rows where it has a value; 0 if those are too few."""
-    present = ~np.isnan(x)
-    count = np.maximum(present.sum(axis=0), 1)
-    x_centred = np.where(present, x - np.nansum(x, axis=0) / count, 0)
-    y_centred = np.where(present, y[:, None] - y @ present / count, 0)
-    scale = np.sqrt((x_centred**2).sum(axis=0) * (y_centred**2).sum(axis=0))
-    is_defined = (scale > 0) & (count >= FEWEST_CORRELATED_ROWS)
-    products = (x_centred * y_centred).sum(axis=0)
-    return np.asarray(np.abs(products) / np.where(is_defined, scale, np.inf))

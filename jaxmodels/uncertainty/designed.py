@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxmodels.learners.scaling import fit_scale, input_clip
+from jaxmodels.model.spread import after_prediction
 from jaxmodels.model.steps import Chain, Dense, Products, evaluate, length, linear, through
-from jaxmodels.uncertainty.evidence import HeldOut, TrainingRows, after_prediction
+from jaxmodels.uncertainty.evidence import HeldOut, TrainingRows
 from jaxmodels.uncertainty.noise import Noise
 
 RIDGE = 1.0  # in rows, since the blend is steadier than least squares when few runs are to spare

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
+from jaxmodels.tables.correlations import rank_correlations
 from jaxmodels.uncertainty.evidence import HeldOut
 
 FEWEST_GROUPS = 15
@@ -30,8 +31,8 @@ def find_drift(held: HeldOut, positions: np.ndarray, is_file_order: bool) -> Dri
     if count < FEWEST_GROUPS or (is_file_order and _is_sorted(held, time)):
         return None
     group_time, group_excess = (np.bincount(group, each) / np.bincount(group) for each in (time, -held.errors))
-    correlation = _rank_correlation(group_time, group_excess)
-    t = abs(correlation) * np.sqrt((count - 2) / max(1 - correlation**2, 1e-12))
+    (correlation,) = rank_correlations(group_time[:, None], group_excess)
+    t = correlation * np.sqrt((count - 2) / max(1 - correlation**2, 1e-12))
     if correlation**2 < LEAST_SHARE or 2 * stdtr(count - 2, -t) > SIGNIFICANT:
         return None
     rise, start = np.polyfit(time, -held.errors, 1)
@@ -44,12 +45,5 @@ def find_drift(held: HeldOut, positions: np.ndarray, is_file_order: bool) -> Dri
 def _is_sorted(held: HeldOut, time: np.ndarray) -> bool:
     """By the target, throughout or within blocks: then nearly every step from row to row goes the same way."""
     steps = np.sign(np.diff(held.measured[np.argsort(time)]))
-    return (
-        abs(_rank_correlation(time, held.predicted)) > SORTED_CORRELATION or abs(steps.sum()) > np.abs(steps).sum() / 2
-    )
-
-
-def _rank_correlation(a: np.ndarray, b: np.ndarray) -> float:
-    if not (np.ptp(a) and np.ptp(b)):
-        return 0.0
-    return float(np.corrcoef(np.argsort(np.argsort(a)), np.argsort(np.argsort(b)))[0, 1])
+    (correlation,) = rank_correlations(time[:, None], held.predicted)
+    return bool(correlation > SORTED_CORRELATION or abs(steps.sum()) > np.abs(steps).sum() / 2)

@@ -1,11 +1,11 @@
 """What is known of a model's errors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from jaxmodels.model.steps import Scale
+from jaxmodels.arrays import column_ends
 
 LEAST_RELEVANCE = 0.15  # of an input that seems to have no effect, against one that has all: the model may be wrong
 
@@ -20,11 +20,11 @@ class TrainingRows:
 
     @cached_property
     def low(self) -> np.ndarray:
-        return np.asarray(np.nan_to_num(np.fmin.reduce(self.x)))
+        return column_ends(self.x)[0]
 
     @cached_property
     def high(self) -> np.ndarray:
-        return np.asarray(np.nan_to_num(np.fmax.reduce(self.x)))
+        return column_ends(self.x)[1]
 
     @cached_property
     def ranges(self) -> np.ndarray:
@@ -64,8 +64,3 @@ class HeldOut:
 
     def only(self, rows: np.ndarray) -> "HeldOut":
         return HeldOut(**{name: values[rows] for name, values in vars(self).items()})
-
-
-def after_prediction(scale: Scale) -> Scale:
-    """The same step, for a matrix whose column 0 is the prediction."""
-    return replace(scale, columns=scale.columns + 1)

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from jaxmodels.model.domain import Domain
-from jaxmodels.model.spread import NORMAL_REACH, Limits, Spread
+from jaxmodels.model.spread import NORMAL_REACH, Limits, Spread, after_prediction
 from jaxmodels.model.steps import Beyond, Chain, Clip, Join, Piecewise, Scale, length, linear, taking, through
 from jaxmodels.scoring import COVERAGE
 from jaxmodels.uncertainty.designed import fit_designed_noise
-from jaxmodels.uncertainty.evidence import HeldOut, TrainingRows, after_prediction
+from jaxmodels.uncertainty.evidence import HeldOut, TrainingRows
 from jaxmodels.uncertainty.noise import Noise, fit_noise
 
 MOST_ROWS = 4_000

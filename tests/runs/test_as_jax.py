@@ -201,6 +201,13 @@ def test_a_number_is_a_label_where_labels_are_numbers_and_otherwise_a_level(tabl
     np.testing.assert_equal(np.array(jax.vmap(letters)({"grade": jnp.arange(-1, 4)})), [np.nan, 10, 20, 30, np.nan])
 
 
+def test_names_that_differ_only_in_case_stay_apart(table_run):
+    f = function_of(table_run, (Number("T"), Number("t")), (steps.linear(1, 10),), {})
+    assert f({"t": 2, "T": 1}) == 21
+    with pytest.raises(jm.InputError, match="'t' is missing"):
+        f({"T": 1})
+
+
 def test_opening_and_predicting_do_not_load_jax(released):
     script = "import sys, jaxmodels as jm; run = jm.open_run(sys.argv[1]); run.predict(run.data); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, released / "table"], text=True).split()

@@ -26,7 +26,7 @@ class Given:
         if not hasattr(values, "keys"):  # as a data frame and one of its rows have
             raise InputError(f"Give the inputs as a dict, by name: {listing(map(repr, known))}.")
         typed = {str(name): value for name, value in dict(values).items()}
-        spellings = {loose(name): name for name in typed}
+        spellings = {loose(name): name for name in typed if name not in known}  # T is not t, if both are inputs
         matches = {name: name if name in typed else spellings.get(loose(name)) for name in known}
         self._values = {name: typed[match] for name, match in matches.items() if match is not None}
         self._unused = set(typed).difference(matches.values())
