@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from jaxmodels.arrays import column_ends
 from jaxmodels.errors import InputError, listing
 from jaxmodels.explain import typed
 from jaxmodels.explain.factors import Factor, Mixture, find_mixtures
 from jaxmodels.model.domain import Domain
+from jaxmodels.model.lookup import resolve
 from jaxmodels.model.steps import evaluate
 
 MOST_ANCHORS = 1500  # the rows that distances are measured to; every point tried is compared with each
@@ -37,8 +39,7 @@ class Region:
         self.is_whole = np.array([factor.whole for factor in factors])
         for mixture in self.mixtures:  # rounding only some parts would break the total
             self.is_whole[mixture.parts] = self.is_whole[mixture.parts].all()
-        self.data_low = np.nan_to_num(np.fmin.reduce(self.rows))
-        self.data_high = np.nan_to_num(np.fmax.reduce(self.rows))
+        self.data_low, self.data_high = column_ends(self.rows)
 
         # What `restrict` changes.
         self.low = self.data_low.copy()
@@ -234,7 +235,7 @@ def _levels_named(factor: Factor, value: object, only_one: bool) -> list[int]:
     """The places of the levels that a user named."""
     what = f"{factor.name} called"
     if only_one or not isinstance(value, str | list | tuple):
-        labels = [typed.resolve(str(value), factor.levels, what)]
+        labels = [resolve(str(value), factor.levels, what)]
     else:
         labels = typed.resolve_all(value, factor.levels, what)
     return [factor.levels.index(label) for label in labels]
