@@ -4,7 +4,7 @@ import platform
 
 import joblib
 
-OF_SWEEPS = ("grid", "lm", "accuracy", "intervals", "small", "sizes", "commands", "scaling", "gpu")
+OF_SWEEPS = ("grid", "lm", "module", "accuracy", "intervals", "small", "sizes", "commands", "scaling", "gpu")
 PARTS = (*OF_SWEEPS, "tga", "chemistry", "synth", "fire")
 QUICK = ("grid", "lm")
 

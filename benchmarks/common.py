@@ -1,16 +1,23 @@
 """Data and timing that the benchmarks share."""
 
+import compileall
+import io
 import json
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+
+FIRST_RELEASE = "0e88c8a"
 
 
 class Timed(NamedTuple):
@@ -49,10 +56,23 @@ def time_command(*arguments, environment=None) -> Timed:
     return Timed(time.perf_counter() - began, peak, json.loads(printed) if "--json" in arguments else {})
 
 
-def time_sweep(frame: pd.DataFrame, options: str = "", cold: bool = False) -> Timed:
+@contextmanager
+def first_release() -> Iterator[dict[str, str]]:
+    """The environment in which commands run the code of the first release, taken from this repository's history."""
+    repository = Path(__file__).parents[1]
+    with tempfile.TemporaryDirectory() as folder:
+        for source, place in (("jaxmodels", ""), ("cli", "cli"), ("datasets", "datasets")):
+            archive = subprocess.check_output(["git", "-C", repository, "archive", f"{FIRST_RELEASE}:{source}"])
+            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+                files.extractall(Path(folder, "jaxmodels", place), filter="data")
+        compileall.compile_dir(folder, quiet=1)
+        yield {"PYTHONPATH": folder, "PYTHONSAFEPATH": "1"}
+
+
+def time_sweep(frame: pd.DataFrame, options: str = "", cold: bool = False, environment=None) -> Timed:
     """The `sweep` command, with the last column as the target."""
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(f"{folder}/data.csv", index=False)
         arguments = ["sweep", f"{folder}/data.csv", "--target", frame.columns[-1], "--out", f"{folder}/run", "--json"]
         cache = {"JAX_COMPILATION_CACHE_DIR": f"{folder}/cache"} if cold else {}
-        return time_command(*arguments, *options.split(), environment=cache)
+        return time_command(*arguments, *options.split(), environment=cache | (environment or {}))

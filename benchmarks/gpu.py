@@ -17,7 +17,7 @@ def torch_seconds(x, y, device="cuda", starts=STARTS, epochs=EPOCHS) -> tuple[fl
     """Compiling and training: every network padded to 20-20 and masked, with `bmm`, under `torch.compile`."""
     import torch
 
-    frame = Frame(x.shape[1], (WIDTH, WIDTH), 1, slots=512, relu=False, sigmoid_output=False)
+    frame = Frame(x.shape[1], (WIDTH, WIDTH), 1, slots=1024, units="smooth", sigmoid_output=False)
     wirings = [wire(architecture, frame.inputs, frame) for architecture in jm.mff_grid()]
     linked = np.zeros((len(wirings), frame.sinks[-1].stop + 1, frame.sources[-1].stop), np.float32)
     for matrix, wiring in zip(linked, wirings, strict=True):
@@ -29,7 +29,7 @@ def torch_seconds(x, y, device="cuda", starts=STARTS, epochs=EPOCHS) -> tuple[fl
     first, second, output = frame.sinks
     blocks = [(first, frame.sources[0]), (second, frame.sources[1]), (output, slice(1, None))]
     masks = [spread(linked[:, sink, part]) for sink, source in blocks for part in (source, slice(0, 1))]
-    a, b, c, d = spread(np.stack([wiring.gains for wiring in wirings])).T[:, :, None, None]
+    a, b, c, d, _ = spread(np.stack([wiring.gains for wiring in wirings])).T[:, :, None, None]
     inputs, targets = torch.tensor(x.T, device=device).expand(len(a), -1, -1), torch.tensor(y, device=device)
 
     def loss(params):

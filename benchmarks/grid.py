@@ -1,7 +1,8 @@
 """The whole grid: 972 architectures × 8 starts × 1,000 momentum epochs on 81 training rows × 5 inputs.
 
-jaxmodels is timed as a whole command with an empty compilation cache. The peers would take from minutes to half an
-hour, so they train a seeded sample of the grid and are scaled up; their imports are not counted.
+jaxmodels is timed as a whole command with an empty compilation cache, in turn with its first release; each figure is
+the median of five. The peers would take from minutes to half an hour, so they train a seeded sample of the grid
+and are scaled up; their imports are not counted.
 """
 
 import random
@@ -16,10 +17,11 @@ import optax
 import pandas as pd
 
 import jaxmodels as jm
-from benchmarks.common import friedman, public_data, standardised, time_sweep
+from benchmarks.common import first_release, friedman, public_data, standardised, time_sweep
 
 STARTS, EPOCHS, TRAINING_ROWS = 8, 1000, 81
 OPTIONS = f"--exhaustive --trainer momentum --split 50/30/20 --epochs {EPOCHS} --patience 0"
+REPEATS = 5
 GRID = jm.mff_grid()
 
 
@@ -89,10 +91,15 @@ def flax_seconds(x, y, sample: int = 18) -> tuple[float, float]:
 
 
 def main() -> None:
-    ours = time_sweep(table(), f"{OPTIONS} --starts {STARTS}", cold=True)
+    options = f"{OPTIONS} --starts {STARTS}"
+    with first_release() as released:
+        pairs = [[time_sweep(table(), options, True, each) for each in ({}, released)] for _ in range(REPEATS)]
+    ours, first = (sorted(runs, key=lambda run: run.seconds)[REPEATS // 2] for runs in zip(*pairs, strict=True))
     assert ours.summary["network_epochs"] == len(GRID) * STARTS * EPOCHS
     training = ours.summary["train_seconds"]
     print(f"jaxmodels     {ours.seconds:7.1f} s, of which training {training:.1f} s; {ours.peak_gb:.2f} GB")
+    each = ", ".join(f"{then.seconds / now.seconds:.2f}" for now, then in pairs)
+    print(f"first release {first.seconds:7.1f} s: {first.seconds / ours.seconds:.2f}× (each pair: {each})")
     x, y = standardised(table()[:TRAINING_ROWS])
     seconds = scikit_learn_seconds(x, y)
     print(f"scikit-learn  {seconds:7.1f} s: {seconds / ours.seconds:.1f}×")

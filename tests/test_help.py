@@ -10,8 +10,8 @@ import pytest
 import jaxmodels as jm
 from jaxmodels import diffusion, fire, synth, tga
 
-ENGINE = ("jaxmodels.nets", "jaxmodels.training")
 NOT_CALLED_BY_USERS = (jm.InputError, jm.Run, jm.Scores, tga.TgaRun)
+RESULTS = (jm.CurveFit, jm.History, jm.Population, jm.PopulationScores, jm.Status)
 ALSO_DOCUMENTED = [
     *("chem.features:describe", "chem.features:featurise", "datasets:locate_all", "datasets:path"),
     *("explain.optimum:optimize", "export:export", "fire.additives:fit", "fire.cone:read", "tables.reading:read_table"),
@@ -26,14 +26,14 @@ def public_calls():
     for estimator in (jm.NetRegressor, jm.SweepRegressor):
         methods = [method for name, method in vars(estimator).items() if not name.startswith(("_", "set_"))]
         calls += methods
-    return [call for call in calls if call not in NOT_CALLED_BY_USERS and not call.__module__.startswith(ENGINE)]
+    return [call for call in calls if call not in NOT_CALLED_BY_USERS + RESULTS]
 
 
 @pytest.mark.parametrize("call", public_calls(), ids=lambda call: f"{call.__module__}.{call.__qualname__}")
 def test_a_public_call_says_what_each_argument_is(call):
     assert call.__doc__
     for name, parameter in inspect.signature(call).parameters.items():
-        assert parameter.kind is not parameter.VAR_KEYWORD
+        assert parameter.kind is not parameter.VAR_KEYWORD or call is jm.from_optax  # whose keywords are optax's
         assert name == "self" or re.search(rf"`{name}`|^ +{name}: \S", call.__doc__, re.MULTILINE), name
 
 

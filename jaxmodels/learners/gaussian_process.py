@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, lapack
-from scipy.optimize import minimize
+import scipy  # its parts load on first use
 
 from jaxmodels.learners.base import TINY_TABLE, Examples, Family, Fit, Learner, TableSize
 from jaxmodels.learners.options import LearnerOptions
@@ -77,7 +76,7 @@ class GaussianProcess(Learner):
         lengths = np.broadcast_to(found.lengths, x.shape[1])
         points = x / lengths
         covariance = _covariance(matern(points, points)[0], found, self._trends(x))
-        weights = cho_solve(cho_factor(covariance, lower=True, overwrite_a=True), y)
+        weights = scipy.linalg.cho_solve(scipy.linalg.cho_factor(covariance, lower=True, overwrite_a=True), y)
         constant = Dense(np.ones((1, 1)), weights.sum()[None])
         smooth: Chain = (Kernel(lengths, points, found.signal * weights), constant)
         return Fit((Sum((smooth, _trend_chain(x, weights, found))),) if self.trend else smooth)
@@ -97,7 +96,7 @@ class GaussianProcess(Learner):
             return value + surprise @ surprise / 2, slope + surprise / widths
 
         limits = [prior.limits for prior in priors]
-        found = minimize(
+        found = scipy.optimize.minimize(
             objective, centres, jac=True, bounds=limits, options={"maxfun": MOST_EVALUATIONS, "ftol": 1e-4}
         )
         return Hyperparameters.from_logs(found.x, len(trends))
@@ -116,11 +115,11 @@ def negative_log_likelihood(
     """Its value, and its slope by the log of each setting."""
     points = x / settings.lengths
     kernel, kernel_slope = matern(points, points)
-    factor = lapack.dpotrf(_covariance(kernel, settings, trends).T, lower=True, overwrite_a=True)[0]
-    weights = cho_solve((factor, True), y, check_finite=False)
+    factor = scipy.linalg.lapack.dpotrf(_covariance(kernel, settings, trends).T, lower=True, overwrite_a=True)[0]
+    weights = scipy.linalg.cho_solve((factor, True), y, check_finite=False)
     value = y @ weights / 2 + np.log(factor.diagonal()).sum()
 
-    half_inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    half_inverse = scipy.linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
     by_entry = half_inverse + half_inverse.T - np.outer(weights, weights)  # twice the slope by each covariance
     by_entry[np.diag_indices_from(by_entry)] -= half_inverse.diagonal()
     by_noise = settings.noise * by_entry.trace()

@@ -70,7 +70,9 @@ def as_chains(architecture: Architecture, inputs: int, weights: np.ndarray) -> l
         if sink.stop < frame.padding_sink:
             layers.append([Dense(kernel, bias, transfer, carry=architecture.skip) for kernel, bias in parts])
         else:
-            layers.append([Dense(kernel, bias, "sigmoid" if frame.sigmoid_output else "linear") for kernel, bias in parts])
+            layers.append(
+                [Dense(kernel, bias, "sigmoid" if frame.sigmoid_output else "linear") for kernel, bias in parts]
+            )
     return list(zip(*layers, strict=True))
 
 

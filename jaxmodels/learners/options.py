@@ -35,12 +35,16 @@ class LearnerOptions(Settings):
     hidden: Units = Field((), description="A plain network with these hidden layers, such as 4,4.")
 
     trainer: TrainerName = Field("lm", description="lm, momentum, adam or gd.")
-    epochs: int | None = Field(None, ge=1, le=10_000_000, description="Passes over the rows. Default: 60 for lm, otherwise 1000.")
+    epochs: int | None = Field(
+        None, ge=1, le=10_000_000, description="Passes over the rows. Default: 60 for lm, otherwise 1000."
+    )
     starts: int | None = Field(None, ge=1, le=1024, description="Random starts for each network.")
     patience: int | None = Field(
         None, ge=0, description="Stop after this many epochs without gain; 0: never. Default: 0 for lm, otherwise 100."
     )
-    learning_rate: float | None = Field(None, gt=0, description="The step size. Default: 0.01 for adam, otherwise up to 0.03.")
+    learning_rate: float | None = Field(
+        None, gt=0, description="The step size. Default: 0.01 for adam, otherwise up to 0.03."
+    )
     momentum: float = Field(0.7, ge=0, lt=1, description="The share of its last step that momentum repeats.")
     batch_size: int | None = Field(None, ge=1, description="Rows in a minibatch. Default: all.")
 

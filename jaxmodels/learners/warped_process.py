@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, lapack
-from scipy.optimize import minimize
+import scipy  # its parts load on first use
 
 from jaxmodels.learners.base import Examples, Fit, Keep, Learner, TableSize
 from jaxmodels.model.steps import (
@@ -123,11 +122,11 @@ def negative_log_likelihood(
 ) -> tuple[float, ProcessSettings]:
     """Its value, and its slope by each setting."""
     model = _Covariance(settings, rows, room)
-    factor = lapack.dpotrf(model.matrix.T, lower=True, overwrite_a=True)[0]
-    weights = cho_solve((factor, True), rows.y, check_finite=False)
+    factor = scipy.linalg.lapack.dpotrf(model.matrix.T, lower=True, overwrite_a=True)[0]
+    weights = scipy.linalg.cho_solve((factor, True), rows.y, check_finite=False)
     value = rows.y @ weights / 2 + np.log(factor.diagonal()).sum()
 
-    half_inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    half_inverse = scipy.linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
     by_entry = np.add(half_inverse, half_inverse.T, out=room.by_entry)  # becomes twice the slope by each covariance
     by_entry -= np.outer(weights, weights, out=room.spare)
     by_entry[np.diag_indices_from(by_entry)] -= half_inverse.diagonal()
@@ -202,7 +201,9 @@ def _likeliest(rows: RankedExamples, rng: np.random.Generator) -> ProcessSetting
 
     start = START_SCATTER * rng.normal(size=len(centre))
     limits = [(-4.0, 4.0)] * len(centre)
-    found = minimize(objective, start, jac=True, bounds=limits, options={"maxfun": MOST_EVALUATIONS, "ftol": 1e-5})
+    found = scipy.optimize.minimize(
+        objective, start, jac=True, bounds=limits, options={"maxfun": MOST_EVALUATIONS, "ftol": 1e-5}
+    )
     return shape.like(centre + width * found.x)
 
 
@@ -224,7 +225,7 @@ def _ranking(x: np.ndarray) -> Piecewise:
 
 def _as_chain(settings: ProcessSettings, rows: RankedExamples, ranking: Piecewise) -> Chain:
     model = _Covariance(settings, rows, Room(len(rows.y)))
-    weights = cho_solve(cho_factor(model.matrix, lower=True, overwrite_a=True), rows.y)
+    weights = scipy.linalg.cho_solve(scipy.linalg.cho_factor(model.matrix, lower=True, overwrite_a=True), rows.y)
     warp = Piecewise(ranking.knots, ranking.knots + settings.warps[:, None] * (ranking.values - ranking.knots))
     kernels = tuple(
         (Kernel(lengths, model.warped / lengths, variance * weights, layer.smoothness),)

@@ -14,11 +14,17 @@ Topology = Literal["I", "II"]
 
 @dataclass(frozen=True)
 class Architecture:
-    """Parallel branches of hidden layers that all see the inputs, never each other, and meet at the output."""
+    """Parallel branches of hidden layers that all see the inputs, never each other, and meet at the output.
 
-    branches: tuple[tuple[int, ...], ...]  # for each branch, the units in each hidden layer
+    branches: for each branch, the units in each hidden layer.
+    transfer: tanh, sigmoid, relu, or bias, which is linear.
+    skip: link the inputs and every hidden layer straight to the output.
+    sigmoid_output: squash the output to between 0 and 1.
+    """
+
+    branches: tuple[tuple[int, ...], ...]
     transfer: Transfer = "tanh"
-    skip: bool = False  # link the inputs and every hidden layer straight to the output
+    skip: bool = False
     sigmoid_output: bool = False
 
     def __post_init__(self) -> None:
@@ -76,14 +82,22 @@ class Architecture:
 
 
 def mff(layers: int, upper: int, lower: int, topology: Topology = "I", transfer: Transfer = "tanh") -> Architecture:
-    """A modular feed-forward network. Topology II adds direct links to the output."""
+    """A modular feed-forward network: two branches of `layers` hidden layers, `upper` and `lower` units wide.
+
+    topology: I, or II, which adds direct links to the output.
+    transfer: tanh, sigmoid, relu, or bias, which is linear.
+    """
     if topology not in get_args(Topology):
         raise InputError(f"The topology is I or II, not {topology!r}.")
     return Architecture(((upper,) * layers, (lower,) * layers), transfer, skip=topology == "II")
 
 
 def plain(hidden: Sequence[int], transfer: Transfer = "tanh", *, sigmoid_output: bool = False) -> Architecture:
-    """A fully connected network with these hidden layers."""
+    """A fully connected network with `hidden` layers of these widths.
+
+    transfer: tanh, sigmoid, relu, or bias, which is linear.
+    sigmoid_output: squash the output to between 0 and 1.
+    """
     return Architecture((tuple(hidden),), transfer, sigmoid_output=sigmoid_output)
 
 
@@ -94,5 +108,5 @@ def mff_grid(
     topology: Iterable[Topology] = ("I", "II"),
     transfer: Iterable[Transfer] = ("tanh", "sigmoid", "bias"),
 ) -> tuple[Architecture, ...]:
-    """Every combination of these levels: by default, the 972 modular networks."""
+    """An `mff` for each combination of `layers`, `upper`, `lower`, `topology` and `transfer`: by default, 972."""
     return tuple(mff(*levels) for levels in product(layers, upper, lower, topology, transfer))

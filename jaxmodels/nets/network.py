@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import NamedTuple, TypeAlias, cast
 
 import flax.linen as nn
@@ -21,7 +22,7 @@ Product = Callable[[jax.Array, jax.Array], jax.Array]
 
 class Activations(NamedTuple):
     outputs: Float[jax.Array, "outputs rows"]
-    layers: list[Float[jax.Array, "_units rows"]]  # the inputs, then every hidden layer
+    layers: list[Float[jax.Array, "_units rows"]]  # the constant and the inputs, then every hidden layer
 
 
 @jax.custom_vjp
@@ -77,21 +78,24 @@ class PaddedNetwork(nn.Module):
         params = self.variables["params"]
         layers = [x]
         for index in range(len(self.frame.widths)):
-            z = self.product(params[f"kernel_{index}"], layers[-1]) + params[f"bias_{index}"]
+            z = self.product(params[f"kernel_{index}"], layers[-1])
+            if index:
+                z = z + params[f"bias_{index}"]
             if nudges:
                 z = z + nudges[index]
             layers.append(nn.relu(z) if self.frame.units == "relu" else _transfer(z, gains))
 
-        z = params["output_bias"]
-        for index, layer in enumerate(layers):
-            z = z + params[f"output_{index}"] @ layer
+        z = reduce(jnp.add, (params[f"output_{index}"] @ layer for index, layer in enumerate(layers)))
         if nudges:
             z = z + nudges[-1]
         return Activations(_squashed(self.frame, z), layers)
 
 
 class Network(nn.Module):
-    """One architecture as an ordinary Flax module, from (rows, inputs) to (rows, outputs), with no padding."""
+    """One `architecture` as an ordinary Flax module, from (rows, inputs) to (rows, `outputs`), with no padding.
+
+    `name` and `parent` are Flax's own.
+    """
 
     architecture: Architecture
     outputs: int = 1
@@ -103,34 +107,43 @@ class Network(nn.Module):
         spread = starting_spread(self.architecture, inputs, self.outputs)
         weights = self.param("weights", lambda key: jax.random.normal(key, spread.shape) * spread)
         wiring = wire(self.architecture, inputs, frame)
-        return forward(frame, unpack(wiring, weights), wiring, x.T).outputs.T
+        return forward(frame, unpack(wiring, weights), wiring, as_sources(frame, x.T)).outputs.T
+
+
+def as_sources(frame: Frame, x: Float[NumpyOrJax, "*folds inputs rows"]) -> Float[NumpyOrJax, "*folds sources rows"]:
+    """What the functions below take: the constant 1, the inputs, and zeros for any more that the frame has."""
+    xp = x.__array_namespace__()
+    *folds, inputs, rows = x.shape
+    parts = [xp.ones((*folds, 1, rows), x.dtype), x, xp.zeros((*folds, frame.inputs - inputs, rows), x.dtype)]
+    sources: NumpyOrJax = xp.concat(parts, axis=-2)
+    return sources
 
 
 def forward(
     frame: Frame,
     cells: Cells,
     wiring: Wiring,
-    x: Float[NumpyOrJax, "inputs rows"],
+    x: Float[NumpyOrJax, "sources rows"],
     nudges: Sequence[jax.Array] = (),
     product: Product = jnp.matmul,
 ) -> Activations:
     """Apply the padded network."""
-    padded_x = jnp.pad(x, ((0, frame.inputs - len(x)), (0, 0)))
     module = PaddedNetwork(frame, product, parent=None)
-    return cast(Activations, module.apply({"params": _as_blocks(frame, cells)}, padded_x, wiring.gains, nudges))
+    return cast(Activations, module.apply({"params": _as_blocks(frame, cells)}, x, wiring.gains, nudges))
 
 
 def outputs(
-    frame: Frame, cells: Cells, wiring: Wiring, x: Float[NumpyOrJax, "inputs rows"], product: Product = jnp.matmul
+    frame: Frame, cells: Cells, wiring: Wiring, x: Float[NumpyOrJax, "sources rows"], product: Product = jnp.matmul
 ) -> Float[jax.Array, "outputs rows"]:
     """Those of `forward`. A linear network is first multiplied out, so that no hidden unit meets the rows."""
     if frame.units != "linear":
         return forward(frame, cells, wiring, x, product=product).outputs
     params = _as_blocks(frame, cells)
     depth = len(frame.widths)
-    slopes, intercept = params[f"output_{depth}"], params["output_bias"]
+    slopes, intercept = params[f"output_{depth}"], jnp.zeros((), cells.dtype)
     for index in reversed(range(depth)):
-        intercept = intercept + slopes @ params[f"bias_{index}"]
+        if index:
+            intercept = intercept + slopes @ params[f"bias_{index}"]
         slopes = slopes @ params[f"kernel_{index}"] + params[f"output_{index}"]
     return _squashed(frame, slopes @ x + intercept)
 
@@ -149,7 +162,7 @@ def linearise(
     frame: Frame,
     cells: Cells,
     wiring: Wiring,
-    x: Float[NumpyOrJax, "inputs rows"],
+    x: Float[NumpyOrJax, "sources rows"],
     scale: Float[jax.Array, "#outputs rows"],
 ) -> tuple[Float[jax.Array, "outputs rows"], Jacobian]:
     """The outputs, and the derivative of outputs × `scale` by the flat weights.
@@ -164,13 +177,12 @@ def linearise(
     rows = x.shape[1]
     no_nudges = [jnp.zeros((units, rows), x.dtype) for units in (*frame.widths, frame.outputs)]
     predicted, pull_back, layers = jax.vjp(nudged, no_nudges, has_aux=True)
-    constant = jnp.ones((1, rows), x.dtype)
+    at_padding_sink = jnp.zeros((1, rows), x.dtype)
     slopes = []  # for each output, (sinks, rows)
     for one_output in jnp.eye(frame.outputs, dtype=x.dtype)[:, :, None] * scale:
         (at_real_sinks,) = pull_back(one_output)
-        at_padding_sink = 0 * constant
         slopes.append(jnp.concatenate([*at_real_sinks, at_padding_sink]))
-    activations = jnp.concatenate([constant, *layers])
+    activations = jnp.concatenate(layers)
     # Fused into the gathers, the backward pass would be redone for every weight.
     slopes, activations = jax.lax.optimization_barrier((slopes, activations))
 

@@ -39,7 +39,7 @@ CONSTANT_SOURCE = 0  # a weight from it is a bias
 # The sizes that frames are padded to. More of them would waste less work, but each is a program to compile.
 WIDEST_SHARED = 20  # the grid's widest layer
 DEEPEST_SHARED = 2
-WIDTHS = (12, 16, WIDEST_SHARED)
+WIDTHS = (12, 16, WIDEST_SHARED)  # XLA's products are slower at other than multiples of 4
 WIDTHS_FOR_ONE_LAYER = (12, WIDEST_SHARED)  # too quick to repay a third program
 FEW_ROWS = 256
 WEIGHT_SLOTS = (128, 256, 352, 464, 608, 832)
@@ -78,12 +78,12 @@ class Frame(NamedTuple):
     sigmoid_output: bool
 
     @property
-    def sources(self) -> list[slice]:
+    def sources(self) -> tuple[slice, ...]:
         """Source units by layer, inputs first. Source 0 is the constant."""
         return _side_by_side((self.inputs, *self.widths), first=CONSTANT_SOURCE + 1)
 
     @property
-    def sinks(self) -> list[slice]:
+    def sinks(self) -> tuple[slice, ...]:
         """Sink units by layer, outputs last."""
         return _side_by_side((*self.widths, self.outputs), first=0)
 
@@ -95,19 +95,25 @@ class Frame(NamedTuple):
     @property
     def blocks(self) -> dict[str, Block]:
         """By name, in the order of their cells."""
-        *hidden, output = self.sinks
-        constant = slice(CONSTANT_SOURCE, CONSTANT_SOURCE + 1)
-        blocks = {"output_bias": Block(output, constant)}
-        for index, source in enumerate(self.sources):
-            blocks[f"output_{index}"] = Block(output, source)
-        for index, sink in enumerate(hidden):
-            blocks[f"kernel_{index}"] = Block(sink, self.sources[index])
-            blocks[f"bias_{index}"] = Block(sink, constant)
-        return blocks
+        return _blocks(self)
 
     @property
     def cells(self) -> int:
         return sum(block.size for block in self.blocks.values())
+
+
+@lru_cache(maxsize=4096)
+def _blocks(frame: Frame) -> dict[str, Block]:
+    """The constant is read as one more input, which spares the first layer and the output their own biases."""
+    *hidden, output = frame.sinks
+    inputs, *others = frame.sources
+    read = [slice(CONSTANT_SOURCE, inputs.stop), *others]
+    blocks = {f"output_{index}": Block(output, source) for index, source in enumerate(read)}
+    for index, sink in enumerate(hidden):
+        blocks[f"kernel_{index}"] = Block(sink, read[index])
+        if index:
+            blocks[f"bias_{index}"] = Block(sink, slice(CONSTANT_SOURCE, CONSTANT_SOURCE + 1))
+    return blocks
 
 
 class Wiring(NamedTuple):
@@ -172,15 +178,18 @@ def _fully_linked(frame: Frame, widths: tuple[int, ...]) -> Frame:
 @lru_cache(maxsize=4096)
 def wire(architecture: Architecture, inputs: int, frame: Frame) -> Wiring:
     """Place an architecture that has `inputs` real inputs in a frame."""
-    sink, source = np.nonzero(_links(architecture, inputs, frame))
-    padding = (0, frame.slots - len(sink))
-    cell = _cell_numbers(frame)[sink, source]
+    real_sink, real_source = np.nonzero(_links(architecture, inputs, frame))
+    real_cell = _cell_numbers(frame)[real_sink, real_source]
     slot = np.full(frame.cells, frame.slots, np.int32)
-    slot[cell] = np.arange(len(cell))
+    slot[real_cell] = np.arange(len(real_cell))
+
+    def filled(real: np.ndarray, padding: int) -> np.ndarray:
+        return np.concatenate([real, np.full(frame.slots - len(real), padding)], dtype=np.int32)
+
     return Wiring(
-        source=np.pad(source, padding).astype(np.int32),
-        sink=np.pad(sink, padding, constant_values=frame.padding_sink).astype(np.int32),
-        cell=np.pad(cell, padding, constant_values=frame.cells),
+        source=filled(real_source, CONSTANT_SOURCE),
+        sink=filled(real_sink, frame.padding_sink),
+        cell=filled(real_cell, frame.cells),
         slot=slot,
         gains=np.array(GAINS[architecture.transfer], np.float32),
     )
@@ -196,6 +205,7 @@ def _cell_numbers(frame: Frame) -> Int[np.ndarray, "sinks sources"]:
     return numbers
 
 
+@lru_cache(maxsize=4096)
 def _links(architecture: Architecture, inputs: int, frame: Frame) -> Bool[np.ndarray, "sinks sources"]:
     """Whether a real weight joins the two."""
     *hidden_sinks, outputs = frame.sinks
@@ -221,10 +231,11 @@ def _links(architecture: Architecture, inputs: int, frame: Frame) -> Bool[np.nda
     return linked
 
 
+@lru_cache(maxsize=4096)
 def starting_spread(architecture: Architecture, inputs: int, outputs: int) -> np.ndarray:
     """The standard deviation of each weight at a random start: about 1/√(fan-in), and smaller into the output."""
     frame = exact_frame(architecture, inputs, outputs)
-    source, sink, *_ = wire(architecture, inputs, frame)
+    sink, source = np.nonzero(_links(architecture, inputs, frame))
     into_hidden = sink < frame.sinks[-1].start
     fan_in = np.bincount(sink)[sink]
     spread: np.ndarray = np.where(into_hidden, HIDDEN_SPREAD[architecture.transfer], OUTPUT_SPREAD) / np.sqrt(fan_in)
@@ -238,12 +249,12 @@ def connection_matrices(
 ) -> Float[np.ndarray, "*starts sinks sources"]:
     """Flat weights in the exact frame."""
     frame = exact_frame(architecture, inputs, outputs)
-    source, sink, *_ = wire(architecture, inputs, frame)
     matrices = np.zeros((*weights.shape[:-1], frame.sinks[-1].stop, frame.sources[-1].stop))
-    matrices[..., sink, source] = weights[..., : frame.slots]
+    matrices[..., _links(architecture, inputs, frame)] = weights[..., : frame.slots]
     return matrices
 
 
-def _side_by_side(sizes: tuple[int, ...], first: int) -> list[slice]:
+@lru_cache(maxsize=4096)
+def _side_by_side(sizes: tuple[int, ...], first: int) -> tuple[slice, ...]:
     edges = accumulate(sizes, initial=first)
-    return [slice(start, stop) for start, stop in pairwise(edges)]
+    return tuple(slice(start, stop) for start, stop in pairwise(edges))

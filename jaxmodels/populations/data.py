@@ -85,14 +85,14 @@ def fold_count(*tables: WeightedRows | None) -> int | None:
     return counts.pop()[0] if counts else None
 
 
-def padded(rows: WeightedRows, inputs: int, batch_size: int | None = None) -> WeightedRows:
+def padded(rows: WeightedRows, batch_size: int | None = None) -> WeightedRows:
     """With more rows, of weight 0, so that tables of similar size share programs; but with no more minibatches."""
     count = rows.weight.shape[-1]
     power_of_two_below = 2 ** (count.bit_length() - 1)
     length = round_up(count, max(LEAST_ROWS_MULTIPLE, power_of_two_below // ROW_COUNTS_PER_DOUBLING))
     if batch_size:
         length = round_up(count + 1, batch_size) - 1 if batch_size < count else min(length, batch_size)
-    return WeightedRows(resized(resized(rows.x, length), inputs, axis=-2), *(resized(a, length) for a in rows[1:]))
+    return WeightedRows(*(resized(part, length) for part in rows))
 
 
 def check_loss(loss: Loss, rows: WeightedRows, outputs: int, second_order: bool) -> None:

@@ -15,6 +15,7 @@ from jaxmodels.arrays import NumpyOrJax
 from jaxmodels.errors import InputError
 from jaxmodels.nets.architecture import Architecture
 from jaxmodels.nets.modules import Adapter, adapt
+from jaxmodels.nets.network import as_sources
 from jaxmodels.nets.wiring import Frame, Wiring, shared_frame, wire
 from jaxmodels.populations.catalogue import FOLD, MODELS, Shape, along
 from jaxmodels.populations.data import padded
@@ -57,7 +58,9 @@ class Group(NamedTuple):
 
     def laid_out(self, rows: WeightedRows, batch_size: int | None = None) -> WeightedRows:
         """A module gets just the real rows: it may not be finite on padding, and has a program of its own anyway."""
-        return padded(rows, self.form.inputs, batch_size) if isinstance(self.form, Frame) else rows
+        if isinstance(self.form, Adapter):
+            return rows
+        return padded(rows._replace(x=as_sources(self.form, rows.x)), batch_size)
 
     def bytes_each(self, rows: int, outputs: int, second_order: bool = False) -> int:
         """Roughly: the Jacobian or the activations, twice over; and the weights, their best, slopes and momentum."""
@@ -73,7 +76,7 @@ class Group(NamedTuple):
 
 
 def groups_of(population: Population, rows: WeightedRows, second_order: bool = False) -> list[Group]:
-    row_count = padded(rows, population.inputs).weight.shape[-1]
+    row_count = padded(rows).weight.shape[-1]
     by_form: dict[Form, list[int]] = defaultdict(list)
     for index, model in enumerate(population.models):
         if isinstance(model, Architecture):

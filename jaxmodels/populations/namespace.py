@@ -14,10 +14,8 @@ def namespace() -> ModuleType:
     return jnp if is_tracing() else np
 
 
-def resized(array: NumpyOrJax, length: int, axis: int = -1) -> NumpyOrJax:
-    """Cut an axis to `length`, or fill it up with zeros."""
-    xp = namespace()
-    cut = xp.moveaxis(array, axis, -1)[..., :length]
-    other_axes = [(0, 0)] * (cut.ndim - 1)
-    filled: NumpyOrJax = xp.moveaxis(xp.pad(cut, [*other_axes, (0, length - cut.shape[-1])]), -1, axis)
+def resized(array: NumpyOrJax, length: int) -> NumpyOrJax:
+    """Cut the last axis to `length`, or fill it up with zeros."""
+    xp, cut = namespace(), array[..., :length]
+    filled: NumpyOrJax = xp.concatenate([cut, xp.zeros((*cut.shape[:-1], length - cut.shape[-1]), cut.dtype)], axis=-1)
     return filled

@@ -63,7 +63,7 @@ class _PredictOne:
 def predict(
     population: Population, x: Float[ArrayLike, "*folds rows inputs"]
 ) -> Float[NumpyOrJax, "*networks rows outputs"]:
-    """Every network's predictions for the rows of `x`, with dropout off and batch statistics held."""
+    """Each network of the `population` on the rows of `x`, with dropout off and batch statistics held."""
     x = data.checked_x(population, x)
     count = x.shape[-2]
     rows = data.weighted_rows(population, x, y=np.zeros((*x.shape[:-1], population.outputs)))
@@ -82,7 +82,7 @@ def score(
     *,
     folds: int | ArrayLike | None = None,
 ) -> PopulationScores:
-    """Every network's scores on the rows of `x` and `y`. R² is about each output's own mean.
+    """Score each network of the `population` on the rows of `x` and `y`. R² is about each output's own mean.
 
     folds: as they were given to `train`. Each network is then scored on the rows that its fold held out.
     """

@@ -97,8 +97,9 @@ def train(
     threads: int | None = None,
     meter: Meter | None = None,
 ) -> tuple[Population, History]:
-    """Train every network for `epochs` on `x` and `y`, which should be standardised. One output needs no axis in `y`.
+    """Train each network of the `population` for `epochs` on `x` and `y`, which should be standardised.
 
+    y: with one output, it may be just (rows,).
     trainer: one of ours or an optax optimiser. A setting that is a list of values adds an axis in front.
     loss: `loss(predicted, y)`, for each entry or row of (rows, outputs) arrays. Default: the squared error.
     row_weights: 0 leaves a row out.

@@ -15,10 +15,10 @@ import jax.extend
 import joblib
 import numpy as np
 from jax.sharding import Mesh, PartitionSpec
-from threadpoolctl import threadpool_limits
 
 from jaxmodels.arrays import round_up
 from jaxmodels.programs.compiling import Options, compiled_for
+from jaxmodels.workers.blas import blas_on_one_thread
 from jaxmodels.workers.devices import capable_devices
 
 AXIS = "networks"
@@ -113,11 +113,9 @@ def _tiles(batches: Sequence[Batch[Each, Shared, Result]]) -> list[_Tile]:
 def _side_by_side(run: Callable[[_Tile], Result], tiles: Iterable[_Tile], threads: int) -> list[Result]:
     if threads == 1:
         return [run(tile) for tile in tiles]
-    import scipy.linalg  # noqa: F401  # JAX uses its BLAS, which must be loaded before it can be limited
-
     pool = ThreadPoolExecutor(threads)
     try:
-        with threadpool_limits(1):
+        with blas_on_one_thread():
             return list(pool.map(run, tiles))
     finally:
         pool.shutdown(cancel_futures=True)

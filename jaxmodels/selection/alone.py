@@ -8,13 +8,13 @@ from jaxmodels.selection.cross_validation import CrossValidator
 from jaxmodels.selection.records import Rules, Selection
 from jaxmodels.selection.refitting import as_chosen, learning_curves, require_refitted
 from jaxmodels.selection.splits import Split
-from jaxmodels.selection.standings import require_rankable, standing_of
+from jaxmodels.selection.standings import require_rankable, standings_of
 
 
 def fit_alone(validator: CrossValidator, split: Split, learner: Learner, rules: Rules) -> Selection:
     candidate = Candidate(learner, Transform(log_target=rules.log_target))
     (validated,) = validator.validate([candidate], split.folds)
-    standing = standing_of(validated)
+    (standing,) = standings_of([validated])
     require_rankable([standing], rules.rank_by, validator.target)
     (refit,) = validator.refit([candidate], split.usable)
     require_refitted(validator, [refit])

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy  # its parts load on first use
 
 RESAMPLES = 100
 MOST_MEMBERS = 16
@@ -106,7 +106,7 @@ def _least_squares_weights(gram: np.ndarray, groups: int) -> np.ndarray:
     # With the sum as one more equation, the non-negative solution is the constrained one up to its scale.
     equations = np.vstack([factor.T, 1 / size])
     wanted = np.append(np.zeros(len(gram)), 1)
-    weights = nnls(equations, wanted, maxiter=100 * len(gram))[0] / size
+    weights = scipy.optimize.nnls(equations, wanted, maxiter=100 * len(gram))[0] / size
     return np.asarray(weights / weights.sum())
 
 

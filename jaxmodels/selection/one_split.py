@@ -15,7 +15,7 @@ from jaxmodels.selection.cross_validation import CrossValidator
 from jaxmodels.selection.records import Rules, Selection
 from jaxmodels.selection.refitting import as_chosen, learning_curves
 from jaxmodels.selection.splits import Split
-from jaxmodels.selection.standings import require_rankable, standing_of
+from jaxmodels.selection.standings import require_rankable, standings_of
 
 CURVES_KEPT = 8
 
@@ -25,7 +25,7 @@ def select_on_one_split(
 ) -> Selection:
     candidates = [Candidate(learner, Transform(log_target=rules.log_target)) for learner in learners]
     validated = validator.validate(candidates, split.folds, watch_held=True, keep_models=True)
-    standings = [standing_of(each) for each in validated]
+    standings = standings_of(validated)
     require_rankable(standings, rules.rank_by, validator.target)
     order = np.argsort([each.merit(rules.rank_by) for each in standings], kind="stable")
     winner = validated[order[0]]

@@ -17,7 +17,7 @@ from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.nets.architecture import Architecture
 from jaxmodels.selection.cross_validation import CrossValidator
 from jaxmodels.selection.splits import Fold, Split, held_rows
-from jaxmodels.selection.standings import RankBy, Stage, Standing, standing_of
+from jaxmodels.selection.standings import RankBy, Stage, Standing, standings_of
 
 TRAINING_ROWS = 128
 HELD_ROWS = 500
@@ -77,7 +77,7 @@ def _run(
     fold = _race_fold(validator, split)
     runners = list(dict.fromkeys(network.simplest_equivalent() for network in grid))
     validated = validator.validate([Candidate(GridNet(network, training), transform) for network in runners], (fold,))
-    ran = {twin: standing_of(each, Stage.RACE) for twin, each in zip(runners, validated, strict=True)}
+    ran = dict(zip(runners, standings_of(validated, Stage.RACE), strict=True))
     inputs = validated[0].candidate.share_of(TableSize(len(fold.train), validator.columns)).columns
     standings = {}
     for network in grid:

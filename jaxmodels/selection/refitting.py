@@ -6,12 +6,12 @@ import numpy as np
 
 from jaxmodels.selection.cross_validation import CrossValidator, Validated
 from jaxmodels.selection.records import Chosen
-from jaxmodels.selection.standings import require_rankable, standing_of
+from jaxmodels.selection.standings import require_rankable, standings_of
 
 
 def require_refitted(validator: CrossValidator, refits: Sequence[Validated]) -> None:
     """Refuse if none of them could be fitted."""
-    require_rankable([standing_of(each) for each in refits], "mse", validator.target)
+    require_rankable(standings_of(refits), "mse", validator.target)
 
 
 def as_chosen(validated: Validated, refit: Validated) -> Chosen:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -70,7 +71,14 @@ class Standing:
         return math.inf
 
 
-def standing_of(validated: Validated, stage: Stage = Stage.FINAL) -> Standing:
+def standings_of(validated: Sequence[Validated], stage: Stage = Stage.FINAL) -> list[Standing]:
+    """Of candidates that were tried on the same folds, and so are scored at once."""
+    with np.errstate(all="ignore"):  # of those that are not sound
+        scores = scoring.measure(validated[0].measured, np.stack([each.predicted for each in validated]))
+    return [_standing(each, scoring.Scores(*own), stage) for each, *own in zip(validated, *scores, strict=True)]
+
+
+def _standing(validated: Validated, scores: scoring.Scores, stage: Stage) -> Standing:
     fits = [fold.fit for fold in validated.folds]
     if not validated.sound:
         return Standing(
@@ -80,7 +88,6 @@ def standing_of(validated: Validated, stage: Stage = Stage.FINAL) -> Standing:
             reason=validated.failure or "",
             weights=fits[0].weights,
         )
-    scores = scoring.measure(validated.measured, validated.predicted)
     figures = Figures(
         mse=float(scores.mse),
         rmse=float(scores.rmse),
@@ -88,9 +95,9 @@ def standing_of(validated: Validated, stage: Stage = Stage.FINAL) -> Standing:
         pct_error=float(scores.pct_error),
         r2=float(scores.r2),
         squared_correlation=float(scores.squared_correlation),
-        train_mse=float(np.mean([fold.train_mse for fold in validated.folds])),
-        train_rows=round(np.mean([fold.train_rows for fold in validated.folds])),
-        effective_weights=float(np.mean([fit.effective_weights for fit in fits])),
+        train_mse=fmean(fold.train_mse for fold in validated.folds),
+        train_rows=round(fmean(fold.train_rows for fold in validated.folds)),
+        effective_weights=fmean(fit.effective_weights for fit in fits),
     )
     endings = [fit.ending for fit in fits]
     return Standing(

@@ -21,7 +21,7 @@ from jaxmodels.selection.refitting import as_chosen, learning_curves, require_re
 from jaxmodels.selection.scouting import scout
 from jaxmodels.selection.single import choose_single
 from jaxmodels.selection.splits import Split
-from jaxmodels.selection.standings import RankBy, Standing, require_rankable, standing_of
+from jaxmodels.selection.standings import RankBy, Standing, require_rankable, standings_of
 
 MEAN = Candidate(Mean())
 
@@ -47,7 +47,8 @@ def run_tournament(
     rivals = _rivals(options, TableSize(len(split.usable), validator.columns), scouted.transforms, rules)
     finalists = validator.validate([*raced.finalists, *rivals], split.folds)
     synthetic = try_synthetic_rows(validator, split, held_groups, finalists, rules.augment) if rules.augment else {}
-    standings = {each: standing_of(each) for each in (*finalists, *synthetic)}
+    tried = [*finalists, *synthetic]
+    standings = dict(zip(tried, standings_of(tried), strict=True))
     require_rankable(list(standings.values()), rules.rank_by, validator.target)
     sound = {each: standing for each, standing in standings.items() if each.sound}
 

@@ -1,6 +1,10 @@
 """Model every target of a study. The result depends on the study alone, never on where its jobs run."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -13,11 +17,13 @@ from jaxmodels.runs.workflow import Results, csv_files
 from jaxmodels.selection.cross_validation import CrossValidator, Effort, TrialRunner
 from jaxmodels.selection.rehearsal import Rehearsal, Round
 from jaxmodels.store.codec import encode
-from jaxmodels.tabular.conclusions import Conclusion, conclude
 from jaxmodels.tabular.study import Study
 from jaxmodels.workers.devices import Device
 from jaxmodels.workers.jobs import Workers, share
 from jaxmodels.workers.runner import Runner, side_by_side
+
+if TYPE_CHECKING:
+    from jaxmodels.tabular.conclusions import Conclusion
 
 
 @dataclass(frozen=True)
@@ -50,9 +56,12 @@ class Searched:
 def search(study: Study, runner: Runner) -> Searched:
     def conclude_one(validator: CrossValidator) -> Conclusion:
         selection = study.protocol.select(validator, study.splits[validator.target])
+        from jaxmodels.tabular.conclusions import conclude
+
         return conclude(study, validator.target, selection)
 
-    validators = _validators(study, runner)
+    # What concludes a search is slow to import, so that is done while its first jobs run.
+    validators = _validators(study, replace(runner, meanwhile=lambda: import_module("jaxmodels.tabular.conclusions")))
     conclusions = side_by_side(conclude_one, validators, runner.workers)
     efforts = [validator.effort for validator in validators]
     return Searched(study, conclusions, _summary(study, conclusions, efforts, runner.workers))

@@ -40,7 +40,11 @@ def least_squares(
     trainer: Trainer | None = None,
     axis_name: str | None = None,
 ) -> CurveFit:
-    """Minimise the sum of `residuals(params)` squared, in the precision of `start`, which is any pytree.
+    """Find the parameters at which the sum of squares of the function `residuals` is least.
+
+    start: any pytree. The fit is made in its precision.
+    iterations: the most to take.
+    trainer: by default, Levenberg-Marquardt with no penalty, and damping that suits each parameter's units.
 
     The standard errors take the noise from the residuals, as if each were an independent measurement.
     Map it over starts or data sets with `jax.vmap`; give both the same `axis_name` to stop when all have converged.

@@ -94,7 +94,7 @@ class _Built:
 def from_optax(
     optimiser: optax.GradientTransformation | Builder, batch_size: int | None = None, **settings: Setting
 ) -> GradientTrainer:
-    """Train with any optax optimiser, or with `optimiser(**settings)` where it is a function that builds one.
+    """Train with any optax `optimiser`, or with `optimiser(**settings)` where it is a function that builds one.
 
     batch_size: rows in a minibatch; by default, all of them.
     settings: numbers, or arrays of them to try each, as in `from_optax(optax.lion, learning_rate=[1e-4, 1e-3])`.
@@ -116,19 +116,23 @@ def as_setting(value: Setting) -> ArrayLike:
 
 
 def gradient_descent(learning_rate: Setting = 0.03, batch_size: int | None = None) -> GradientTrainer:
-    """Plain gradient descent, on minibatches of `batch_size` rows or else on all rows."""
+    """Plain gradient descent at a `learning_rate` or each of a list, on `batch_size` rows at a time or else on all."""
     return from_optax(optax.sgd, batch_size, learning_rate=learning_rate)
 
 
 def momentum(learning_rate: Setting = 0.03, momentum: Setting = 0.7, batch_size: int | None = None) -> GradientTrainer:
-    """Gradient descent that repeats the share `momentum` of its last step."""
+    """`gradient_descent`, with its `learning_rate` and `batch_size`, that repeats the share `momentum` of a step."""
     return from_optax(optax.sgd, batch_size, learning_rate=learning_rate, momentum=momentum)
 
 
 def adam(
     learning_rate: Setting = 0.01, batch_size: int | None = None, *, weight_decay: Setting | None = None
 ) -> GradientTrainer:
-    """Adam (Kingma and Ba, 2015), or with `weight_decay` AdamW (Loshchilov and Hutter, 2019)."""
+    """Adam (Kingma and Ba, 2015), or with `weight_decay` AdamW (Loshchilov and Hutter, 2019).
+
+    learning_rate: a number, or a list of them to try each, as the decay may be too.
+    batch_size: rows in a minibatch; by default, all of them.
+    """
     if weight_decay is None:
         return from_optax(optax.adam, batch_size, learning_rate=learning_rate)
     return from_optax(optax.adamw, batch_size, learning_rate=learning_rate, weight_decay=weight_decay)

@@ -135,35 +135,40 @@ class Loop:
 
     def run(self, checkpoint: Checkpoint, epochs: int | jax.Array, first_epoch: int | jax.Array = 0) -> TrainingResult:
         """With `epochs` as an array, one program serves any number. As an int, the loop can be differentiated."""
-        stride = _stride(epochs)  # type: ignore[type-var]
+        recorded = np.arange(1, HISTORY_POINTS + 1) * _stride(jnp.int32(epochs))
+        # An epoch judges the weights that go into it. Repeating it for the last ones is less to compile than a loss.
+        is_last_judged = self._is_validated or not self.trainer.second_order
+        rounds = epochs + is_last_judged
 
         def advance(carry: _Carry) -> _Carry:
             checkpoint = self._run_epoch(carry.checkpoint, first_epoch + carry.done)
-            losses = checkpoint.progress.losses
-            curves = jax.lax.dynamic_update_index_in_dim(carry.curves, losses, jax.lax.div(carry.done, stride), axis=0)
+            if is_last_judged:
+                checkpoint = _select(carry.done < epochs, checkpoint, carry.checkpoint._replace(best=checkpoint.best))
+            curves = jnp.where(carry.done < recorded[:, None], checkpoint.progress.losses, carry.curves)
             return _Carry(checkpoint, curves, carry.done + 1)
 
         def goes_on(carry: _Carry) -> jax.Array:
             running = carry.checkpoint.progress.running.astype(jnp.int32)
             if self.axis_name:
                 running = jax.lax.psum(running, self.axis_name)
-            return (running > 0) & (carry.done < epochs)
+            return (running > 0) & (carry.done < rounds)
 
         def advance_or_wait(carry: _Carry, _: None) -> tuple[_Carry, None]:
             return jax.lax.cond(goes_on(carry), advance, lambda unchanged: unchanged, carry), None
 
-        stride = jnp.int32(stride)
         carry = _Carry(checkpoint, jnp.tile(checkpoint.progress.losses, (HISTORY_POINTS, 1)), done=jnp.int32(0))
-        if isinstance(epochs, int):
-            carry, _ = jax.lax.scan(advance_or_wait, carry, length=epochs)
+        if isinstance(rounds, int):
+            carry, _ = jax.lax.scan(advance_or_wait, carry, length=rounds)
         else:
             carry = jax.lax.while_loop(goes_on, advance, carry)
 
         end = carry.checkpoint
-        was_reached = jnp.arange(HISTORY_POINTS) * stride < carry.done
-        curves = jnp.where(was_reached[:, None], carry.curves, end.progress.losses)
-        best = self._best_so_far(end, self._losses(end.params, self.problem.loss(end.params)))
-        return TrainingResult(best.params, curves, end)
+        best = end.best if is_last_judged else self._best_so_far(end, end.progress.losses)
+        return TrainingResult(best.params, carry.curves, end)
+
+    @property
+    def _is_validated(self) -> bool:
+        return self.watch is not None and self.watch.chooses
 
     def _run_epoch(self, before: Checkpoint, epoch: jax.Array) -> Checkpoint:
         result = self.trainer.step(self.problem, before.params, before.state, epoch)
@@ -184,10 +189,9 @@ class Loop:
 
     def _best_so_far(self, now: Checkpoint, losses: Float[jax.Array, " curves"]) -> _Best:
         """The checkpoint's parameters, which have these losses, or its best ones."""
-        is_validated = self.watch is not None and self.watch.chooses
-        loss = losses[1] if is_validated else losses[0]
+        loss = losses[1] if self._is_validated else losses[0]
         # Under dropout, the lowest training loss is only the luckiest.
-        latest_is_best = (self.trainer.second_order or self.problem.is_stochastic) and not is_validated
+        latest_is_best = (self.trainer.second_order or self.problem.is_stochastic) and not self._is_validated
         better = jnp.isfinite(loss) if latest_is_best else loss < now.best.loss
         return _select(now.progress.running & better, _Best(now.params, loss, now.progress.epochs), now.best)
 

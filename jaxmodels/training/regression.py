@@ -50,6 +50,7 @@ class Regression(Problem):
 
     def __init__(self, rows: WeightedRows, own_loss: Loss | None = None, key: PRNGKeyArray | None = None) -> None:
         self.rows = rows
+        self._shares = _shares(rows)
         self.own_loss = own_loss  # in place of the squared error
         self.key = key  # for batches and dropout
         self.emphasis: Float[jax.Array, "outputs rows"] | float = 1.0  # multiplies the squared errors
@@ -59,7 +60,7 @@ class Regression(Problem):
 
     def on(self, rows: WeightedRows) -> Self:
         """The same model on other rows."""
-        return self._with(rows=rows)
+        return self._with(rows=rows, _shares=_shares(rows))
 
     def drawing(self, number: jax.Array) -> Self:
         """With the key for one epoch or batch."""
@@ -93,8 +94,7 @@ class Regression(Problem):
         return jnp.ravel((predicted - self.rows.y) * self._scale)
 
     def _mean_loss(self, predicted: Float[jax.Array, "outputs rows"]) -> Scalar:
-        shares = self.rows.weight / jnp.maximum(jnp.sum(self.rows.weight), LEAST_COUNT)
-        return jnp.sum(self._row_losses(predicted) * shares)
+        return self._row_losses(predicted) @ self._shares
 
     def _row_losses(self, predicted: Float[jax.Array, "outputs rows"]) -> Float[jax.Array, " rows"]:
         y = jnp.asarray(self.rows.y)
@@ -109,7 +109,7 @@ class Regression(Problem):
 
 
 class NetworkRegression(Regression):
-    """An architecture in a padded frame."""
+    """An architecture in a padded frame. Its rows' x is `network.as_sources`."""
 
     def __init__(
         self, frame: Frame, wiring: Wiring, rows: WeightedRows, own_loss: Loss | None, key: PRNGKeyArray | None
@@ -199,6 +199,10 @@ class ModuleRegression(Regression):
         residuals = self.residuals(self.unflatten(weights))
         jacobian = slopes.swapaxes(0, 1).reshape(weights.size, -1)
         return residuals, lambda part: jacobian[part]
+
+
+def _shares(rows: WeightedRows) -> Float[jax.Array, " rows"]:
+    return jnp.asarray(rows.weight) / jnp.maximum(jnp.sum(rows.weight), LEAST_COUNT)
 
 
 def _rows_last(predicted: jax.Array, x: Float[NumpyOrJax, "inputs rows"]) -> Float[jax.Array, "outputs rows"]:

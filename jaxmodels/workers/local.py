@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-import scipy.linalg  # noqa: F401  # its BLAS must be loaded before it can be limited
-from threadpoolctl import threadpool_limits
-
+from jaxmodels.workers.blas import blas_on_one_thread
 from jaxmodels.workers.devices import Device, find_device
 from jaxmodels.workers.jobs import DataT, Job, PythonJob, Shared, perform
 from jaxmodels.workers.processes import Processes
@@ -53,7 +51,7 @@ def local_workers(cores: int, device: str) -> Iterator[LocalWorkers]:
     try:
         if device in ("gpu", "tpu"):
             workers.device  # noqa: B018  # refused now, before anything is written
-        with threadpool_limits(1):
+        with blas_on_one_thread():
             yield workers
     finally:
         for pool in (workers.cores, workers.accelerator):

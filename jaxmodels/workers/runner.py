@@ -25,6 +25,7 @@ class Runner:
     workers: Workers
     folder: Path | None = None  # where results are kept
     watcher: Watcher = UNWATCHED
+    meanwhile: Callable[[], object] = lambda: None  # called as jobs end, for what can be done while others run
 
     @property
     def has_accelerator(self) -> bool:
@@ -43,6 +44,7 @@ class Runner:
             index = running.pop(future)
             results[index] = _keep(future, jobs[index].result_type, paths[index])
             self.watcher.job_done(jobs[index].seconds, was_stored=False)
+            self.meanwhile()
 
         for index in _best_order(jobs):
             job = jobs[index]

@@ -63,12 +63,14 @@ def test_padding_changes_neither_output_nor_gradient(architecture, second_order,
     frame = shared_frame(architecture, 3, outputs, 6, second_order)
     wiring, padded = wire(architecture, 3, frame), np.pad(weights, (0, frame.slots - len(weights)))
 
+    sources = network.as_sources(frame, jnp.array(x.T))
+
     @jax.jit
     def both(weights, padded):
         def forward(flat):
-            return network.outputs(frame, network.unpack(wiring, flat), wiring, x.T)
+            return network.outputs(frame, network.unpack(wiring, flat), wiring, sources)
 
-        linearised = network.linearise(frame, network.unpack(wiring, padded), wiring, jnp.array(x.T), jnp.ones(6))
+        linearised = network.linearise(frame, network.unpack(wiring, padded), wiring, sources, jnp.ones(6))
         plain = (
             by_hand(architecture, weights, x, outputs).T,
             jax.jacrev(lambda w: by_hand(architecture, w, x, outputs).T)(weights),
