@@ -18,7 +18,6 @@ def main() -> None:
     try:
         interruption.listen()
         _write_utf8()
-        os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "0")  # each worker waits for its program anyway
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each core gets jobs of its own
         from jaxmodels.workers.garbage import collect_garbage_seldom
 

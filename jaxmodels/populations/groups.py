@@ -30,7 +30,7 @@ _Tree = TypeVar("_Tree")
 class Member(NamedTuple):
     """What is a network's own. In a `Group`, each array has one more axis in front."""
 
-    weights: Float[NumpyOrJax, " slots"]  # padded to the form's length
+    vector: Float[NumpyOrJax, " numbers"]  # a frame's cells, or a module's variables end to end
     wiring: Wiring | None  # a Flax module has none
     fold: Int[NumpyOrJax, ""]
 
@@ -56,6 +56,11 @@ class Group(NamedTuple):
         chosen: NumpyOrJax = namespace().broadcast_to(values, self.shape).reshape(-1)[self.places]
         return chosen
 
+    def as_weights(self, vectors: Float[NumpyOrJax, "members numbers"]) -> Float[NumpyOrJax, "members slots"]:
+        """From what the programs work on back to what a population holds."""
+        wiring = self.members.wiring
+        return _gathered(vectors, wiring.cell) if wiring else vectors
+
     def laid_out(self, rows: WeightedRows, batch_size: int | None = None) -> WeightedRows:
         """A module gets just the real rows: it may not be finite on padding, and has a program of its own anyway."""
         if isinstance(self.form, Adapter):
@@ -64,9 +69,9 @@ class Group(NamedTuple):
 
     def bytes_each(self, rows: int, outputs: int, second_order: bool = False) -> int:
         """Roughly: the Jacobian or the activations, twice over; and the weights, their best, slopes and momentum."""
-        weights = self.members.weights
+        weights = self.members.vector
         if second_order:
-            numbers_per_row = 2 * weights.shape[1] * outputs
+            numbers_per_row = 2 * (self.form.slots if isinstance(self.form, Frame) else weights.shape[1]) * outputs
         elif isinstance(self.form, Adapter):
             numbers_per_row = self.form.numbers_per_row
         else:
@@ -120,12 +125,18 @@ def _group(population: Population, form: Form, models: list[int]) -> Group:
         return np.broadcast_to(np.arange(places.shape[axis], dtype=np.int32).reshape(along(axis)), places.shape).ravel()
 
     if isinstance(form, Frame):
-        slots = form.slots
         wirings = [wire(population.models[index], population.inputs, form) for index in models]
         wiring = Wiring(*(np.stack(parts)[numbered(MODELS)] for parts in zip(*wirings, strict=True)))
+        vectors = _gathered(resized(weights, form.slots), wiring.slot)
     else:
-        slots = sum(leaf.size for leaf in jax.tree.leaves(form.shapes))
         wiring = None
+        vectors = resized(weights, sum(leaf.size for leaf in jax.tree.leaves(form.shapes)))
     folds = population.catalogue.label(FOLD)
     fold = numbered(folds.axis) if folds else np.zeros(places.size, np.int32)
-    return Group(form, shape, places.ravel(), Member(resized(weights, slots), wiring, fold))
+    return Group(form, shape, places.ravel(), Member(vectors, wiring, fold))
+
+
+def _gathered(rows: NumpyOrJax, places: NumpyOrJax) -> NumpyOrJax:
+    """Each row at its own places, of which the one past its end holds 0. On the host, this is nothing to compile."""
+    gathered: NumpyOrJax = namespace().take_along_axis(resized(rows, rows.shape[1] + 1), places, axis=1)
+    return gathered

@@ -57,7 +57,7 @@ class _PredictOne:
 
     def __call__(self, member: Member, rows: WeightedRows) -> Float[jax.Array, "rows outputs"]:
         problem = member.problem(self.form, rows)
-        return problem.predict(problem.unflatten(jnp.asarray(member.weights))).T
+        return problem.predict(problem.from_vector(jnp.asarray(member.vector))).T
 
 
 def predict(

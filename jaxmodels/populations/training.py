@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from jax.flatten_util import ravel_pytree
 from jaxtyping import Float, PRNGKeyArray, UInt32
 from numpy.typing import ArrayLike
 
@@ -71,13 +72,13 @@ class _TrainOne:
                 problem.on(course.watched.of_fold(member.fold)).loss, self.watched_rows_choose, course.patience
             )
         loop = Loop(problem, trainee.trainer, watch, AXIS)
-        start = loop.start(problem.unflatten(jnp.asarray(member.weights)))
+        start = loop.start(problem.from_vector(jnp.asarray(member.vector)))
         if trainee.checkpoint:
             if _outline(trainee.checkpoint) != _outline(start):
                 raise InputError(NOT_THAT_TRAINING)
             start = trainee.checkpoint
         result = loop.run(start, self.fixed_epochs or jnp.int32(course.epochs), jnp.int32(course.first_epoch))
-        return result._replace(params=problem.flatten(result.params))
+        return result._replace(params=ravel_pytree(result.params)[0])
 
 
 def train(
@@ -177,8 +178,12 @@ def _outcome(
 ) -> tuple[Population, History]:
     xp = namespace()
     longest = population.weights.shape[-1]
-    ends = [(resized(each.params, longest), each.curves, each.checkpoint.progress) for each in results]
+    ends = [
+        (resized(group.as_weights(each.params), longest), each.curves, each.checkpoint.progress)
+        for group, each in zip(groups, results, strict=True)
+    ]
     weights, curves, progress = in_population_order(ends, groups)
+    effective_weights = progress.effective_weights
     epoch = recorded_epochs(course.epochs)
     training, *watched = xp.moveaxis(curves[..., : len(epoch), :], -1, 0)
     history = History(
@@ -187,7 +192,7 @@ def _outcome(
         validation_loss=watched[0] if watched else None,
         status=progress.status,
         epochs=progress.epochs,
-        effective_weights=progress.effective_weights,
+        effective_weights=xp.full_like(training[..., 0], np.nan) if effective_weights is None else effective_weights,
         bookmark=Bookmark([each.checkpoint for each in results], luck, _fingerprints(weights)),
         catalogue=population.catalogue,
     )

@@ -2,9 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from threading import Lock
@@ -18,6 +18,7 @@ from jax.sharding import Mesh, PartitionSpec
 
 from jaxmodels.arrays import round_up
 from jaxmodels.programs.compiling import Options, compiled_for
+from jaxmodels.programs.cores import own_core
 from jaxmodels.workers.blas import blas_on_one_thread
 from jaxmodels.workers.devices import capable_devices
 
@@ -88,7 +89,7 @@ def run_batches(
 
     def run(tile: _Tile) -> tuple[Result, float]:
         with jax.enable_x64(x64):
-            return _run_tile(batches[tile.batch], tile)
+            return _run_tile(batches[tile.batch], tile, is_alone=len(tiles) == 1 and not threads)
 
     tiles = _tiles(batches)
     finished = _side_by_side(run, tiles, threads=min(len(tiles), threads or joblib.cpu_count()))
@@ -194,13 +195,21 @@ def _run_traced(batch: Batch[Each, Shared, Result]) -> Result:
     return by_call
 
 
-def _run_tile(batch: Batch[Each, Shared, Result], tile: _Tile) -> tuple[Result, float]:
-    """The tile's results, and the seconds that they took once the program was compiled."""
+def _run_tile(batch: Batch[Each, Shared, Result], tile: _Tile, is_alone: bool) -> tuple[Result, float]:
+    """The tile's results, and their seconds once the program was compiled. One that is alone may use every core."""
     chosen = _filled(batch, tile.first, tile.size)
     each = jax.tree.map(lambda leaf: np.asarray(leaf)[chosen], batch.each)
-    compiled = compiled_for(_TileProgram(batch.function), each, batch.shared)
+    shared = jax.tree.map(np.asarray, batch.shared)
+    executable = compiled_for(_TileProgram(batch.function), each, shared)
     real_calls = batch.calls - tile.first
-    with nullcontext() if jax.default_backend() == "cpu" else _ACCELERATOR_LOCK:
+    with own_core() if capable_devices()[0].platform == "cpu" else _accelerator() as core:
+        compiled = executable.on(None if is_alone else core)
         began = time.perf_counter()
-        result = jax.tree.map(lambda leaf: np.asarray(leaf)[:real_calls], compiled(each, batch.shared))
+        result = jax.tree.map(lambda leaf: np.asarray(leaf)[:real_calls], compiled(each, shared))
         return result, time.perf_counter() - began
+
+
+@contextmanager
+def _accelerator() -> Iterator[None]:
+    with _ACCELERATOR_LOCK:
+        yield

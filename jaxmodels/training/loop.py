@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol, TypeVar
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.typing import ArrayLike
 from jaxtyping import Float, Int, Scalar
 
 from jaxmodels.nets.modules import PyTree
@@ -63,7 +62,7 @@ class Watch(NamedTuple):
 class _Best(NamedTuple):
     params: PyTree
     loss: Scalar  # on the watched rows, if they choose
-    epoch: Scalar
+    epoch: Scalar | None  # if they do. Each number that is tracked is more to compile.
 
 
 class Progress(NamedTuple):
@@ -72,7 +71,7 @@ class Progress(NamedTuple):
     losses: Float[jax.Array, " curves"]  # on the training rows, and on any that are watched
     status: Scalar
     epochs: Scalar  # really run
-    effective_weights: Scalar
+    effective_weights: Scalar | None  # of a second-order trainer
 
     @property
     def running(self) -> jax.Array:
@@ -125,11 +124,12 @@ class Loop:
         infinity = jnp.array(jnp.inf, jnp.result_type(*jax.tree.leaves(params)))
         zero = jnp.int32(0)
         losses = jnp.full(2 if self.watch else 1, infinity)
+        effective_weights = infinity if self.trainer.second_order else None
         return Checkpoint(
             params=params,
             state=self.trainer.init(self.problem, params),
-            best=_Best(params, loss=infinity, epoch=zero),
-            progress=Progress(losses, status=zero, epochs=zero, effective_weights=infinity),
+            best=_Best(params, loss=infinity, epoch=zero if self._is_validated else None),
+            progress=Progress(losses, status=zero, epochs=zero, effective_weights=effective_weights),
             first_loss=infinity,
         )
 
@@ -176,10 +176,10 @@ class Loop:
         best = self._best_so_far(before, losses)
         first_loss = jnp.where(epoch == 0, result.loss, before.first_loss)
         latest = Progress(
-            losses=_like(before.progress.losses, losses),
-            status=_like(before.progress.status, self._status(result, epoch - best.epoch, first_loss)),
-            epochs=_like(before.progress.epochs, epoch + 1),
-            effective_weights=_like(before.progress.effective_weights, result.effective_weights),
+            losses=losses,
+            status=self._status(result, epoch, best, first_loss),
+            epochs=epoch + 1,
+            effective_weights=jnp.asarray(result.effective_weights) if self.trainer.second_order else None,
         )
         progress = _select(before.progress.running, latest, before.progress)
         return Checkpoint(result.params, result.state, best, progress, first_loss)
@@ -193,22 +193,20 @@ class Loop:
         # Under dropout, the lowest training loss is only the luckiest.
         latest_is_best = (self.trainer.second_order or self.problem.is_stochastic) and not self._is_validated
         better = jnp.isfinite(loss) if latest_is_best else loss < now.best.loss
-        return _select(now.progress.running & better, _Best(now.params, loss, now.progress.epochs), now.best)
+        latest = _Best(now.params, loss, now.progress.epochs if self._is_validated else None)
+        return _select(now.progress.running & better, latest, now.best)
 
-    def _status(self, result: EpochResult, epochs_since_best: jax.Array, first_loss: Scalar) -> jax.Array:
-        patience = self.watch.patience if self.watch else 0
-        out_of_patience = (patience > 0) & (epochs_since_best >= patience)
+    def _status(self, result: EpochResult, epoch: jax.Array, best: _Best, first_loss: Scalar) -> jax.Array:
+        out_of_patience: jax.Array | bool = False
+        if self.watch and best.epoch is not None:
+            out_of_patience = (self.watch.patience > 0) & (epoch - best.epoch >= self.watch.patience)
         status = jnp.where(out_of_patience, Status.STOPPED_EARLY, Status.FINISHED)
         status = jnp.where(result.converged, Status.CONVERGED, status)
         is_bounded = result.loss <= BLOW_UP * (jnp.abs(first_loss) + 1)  # false for NaN too
         return jnp.where(is_bounded, status, Status.DIVERGED)
 
 
-def _like(previous: jax.Array, value: ArrayLike) -> jax.Array:
-    """A loop's carry must keep its types."""
-    return jnp.asarray(value, previous.dtype)
-
-
 def _select(condition: jax.Array, chosen: _Record, other: _Record) -> _Record:
-    selected: _Record = jax.tree.map(lambda a, b: jnp.where(condition, a, b), chosen, other)
+    """In the types of `other`, since a loop's carry must keep its own."""
+    selected: _Record = jax.tree.map(lambda a, b: jnp.where(condition, a, b).astype(jnp.result_type(b)), chosen, other)
     return selected

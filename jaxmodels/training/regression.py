@@ -58,6 +58,10 @@ class Regression(Problem):
     def predict(self, params: PyTree) -> Float[jax.Array, "outputs rows"]:
         raise NotImplementedError
 
+    def from_vector(self, vector: Float[jax.Array, " numbers"]) -> PyTree:
+        """The parameters that `ravel_pytree` makes this vector of."""
+        return vector
+
     def on(self, rows: WeightedRows) -> Self:
         """The same model on other rows."""
         return self._with(rows=rows, _shares=_shares(rows))
@@ -117,8 +121,7 @@ class NetworkRegression(Regression):
         super().__init__(rows, own_loss, key)
         self.frame = frame
         self.wiring = wiring
-        self._is_real = jnp.asarray(wiring.sink < frame.padding_sink).astype(rows.x.dtype)
-        self._mask = self.unflatten(self._is_real)
+        self._mask = jnp.asarray(wiring.slot < frame.slots).astype(rows.x.dtype)
 
     def predict(self, params: Cells) -> Float[jax.Array, "outputs rows"]:
         return network.outputs(self.frame, params, self.wiring, self.rows.x)
@@ -150,7 +153,7 @@ class NetworkRegression(Regression):
         into_output = last_input + 2
         hidden_group = jnp.where(sink >= self.frame.sinks[-1].start, into_output, between_hidden)
         group = jnp.where(source <= last_input, source, hidden_group)
-        return (group == np.arange(into_output + 1)[:, None]) * self._is_real
+        return (group == np.arange(into_output + 1)[:, None]) * (sink < self.frame.padding_sink).astype(weights.dtype)
 
     def confine(self, change: Cells) -> Cells:
         return change * self._mask
@@ -166,6 +169,9 @@ class ModuleRegression(Regression):
 
     def predict(self, params: Variables) -> Float[jax.Array, "outputs rows"]:
         return _rows_last(self.module.predict(params, jnp.asarray(self.rows.x).T), self.rows.x)
+
+    def from_vector(self, vector: Float[jax.Array, " numbers"]) -> Variables:
+        return self.unflatten(vector)
 
     def trainable(self, params: Variables) -> PyTree:
         return params.trainable

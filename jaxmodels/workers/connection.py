@@ -15,6 +15,7 @@ from types import ModuleType
 
 from jaxmodels.errors import InputError
 from jaxmodels.store.cache import cache_folder
+from jaxmodels.workers.environment import environment
 
 # Ray reads these when it is imported. Under `uv run` it would otherwise upload the folder and build an environment.
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
@@ -41,7 +42,7 @@ def connected(address: str, cores: int) -> Iterator[ModuleType]:
     on_loopback = is_private or named.startswith(("127.", "localhost"))
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its news of lost workers
-        stack.enter_context(_environment(QUIET | LOOPBACK if on_loopback else QUIET))
+        stack.enter_context(environment(QUIET | LOOPBACK if on_loopback else QUIET))
         ray = _import_ray()
         if ray.is_initialized() and address == "auto":  # the caller's own connection
             yield ray
@@ -51,7 +52,7 @@ def connected(address: str, cores: int) -> Iterator[ModuleType]:
         home = stack.enter_context(private_home()) if is_private else {}
         stack.callback(ray.shutdown)
         # Ray's processes inherit that home as they start. This one gets its own back, and with it the user's cache.
-        with _environment(home):
+        with environment(home):
             _initialise(ray, address, {"num_cpus": cores, "include_dashboard": False} if is_private else {})
         yield ray
 
@@ -84,17 +85,3 @@ def _check_listening(address: str) -> None:
         raise InputError(
             f"Nothing answers at {address} ({error.strerror or error}). Check the cluster's address."
         ) from None
-
-
-@contextmanager
-def _environment(changes: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in changes}
-    os.environ.update(changes)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value

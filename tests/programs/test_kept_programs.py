@@ -61,7 +61,7 @@ def test_kept_programs_are_not_traced_again_and_damaged_ones_are_quietly_replace
     assert run(OUR_CODE, JAXMODELS_CACHE=tmp_path)[:2] == [answer, compiled]
     again, compiled_again, traced_again = run(OUR_CODE, JAXMODELS_CACHE=tmp_path)
     assert (again, compiled_again) == (answer, 0)
-    assert traced_again <= traced - compiled + 2  # a trivial one links LAPACK, for each of two programs
+    assert traced_again <= traced - compiled + 2  # each of two threads may trace a trivial one, to link LAPACK
 
 
 def test_a_users_function_is_known_by_what_it_does_and_not_by_its_name(tmp_path):
