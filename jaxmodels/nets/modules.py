@@ -3,9 +3,9 @@
 import dataclasses
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from types import ModuleType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -75,6 +75,10 @@ class Adapter(ABC):
         return worked_out(3) - worked_out(2)
 
     @property
+    def weights(self) -> int:
+        return sum(leaf.size for leaf in jax.tree.leaves(self.shapes.trainable))
+
+    @property
     def has_statistics(self) -> bool:
         return bool(jax.tree.leaves(self.shapes.statistics))
 
@@ -101,7 +105,9 @@ class Adapter(ABC):
         rows = 2
         try:
             predicted = jax.eval_shape(self.predict, self.shapes, self._some_rows(rows))
-        except (errors.InvalidRngError, errors.ModifyScopeVariableError):
+        except (errors.InvalidRngError, errors.ModifyScopeVariableError, ValueError) as error:
+            if isinstance(error, ValueError) and not any(f'"{switch}"' in str(error) for switch in SWITCHES):
+                raise
             raise InputError(
                 f"{self.name} has dropout or batch statistics that cannot be switched off for predicting. "
                 "Give its __call__ an argument `train`, and pass that on to those layers."
@@ -191,7 +197,8 @@ class _Nnx(Adapter):
         nnx = _nnx()
         if isinstance(self.source, nnx.Module):
             return nnx.clone(self.source)
-        builder = self.source.__init__ if isinstance(self.source, type) else self.source  # type: ignore[misc]
+        builder = self.source.func if isinstance(self.source, partial) else self.source
+        builder = builder.__init__ if isinstance(builder, type) else builder  # type: ignore[misc]
         takes_rngs = "rngs" in inspect.signature(builder).parameters
         built = self.source(rngs=nnx.Rngs(key)) if takes_rngs else None
         if not isinstance(built, nnx.Module):
@@ -218,8 +225,7 @@ class _Nnx(Adapter):
         return predicted
 
 
-@lru_cache(maxsize=1024)
-def adapt(module: Hashable, inputs: int) -> Adapter:
+def adapt(module: object, inputs: int) -> Adapter:
     if isinstance(module, nn.Module):
         return _Linen(module, inputs)
     if isinstance(module, type) and issubclass(module, nn.Module):

@@ -1,5 +1,6 @@
 """Which network is which: the labels along a population's axes, and the tables that are made with them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -41,9 +42,9 @@ def along(axis: int) -> Shape:
 
 
 def label_values(values: jax.Array | np.ndarray) -> tuple[float | int | str, ...]:
-    """As they were typed: 0.01 and not its nearest float32. Values that `jit` hides are numbered instead."""
+    """As they were typed: 0.01 and not its nearest float32. Values that `jit` hides are #0, #1 and so on."""
     if isinstance(values, jax.core.Tracer):
-        return tuple(range(len(values)))
+        return tuple(f"#{place}" for place in range(len(values)))
     values = np.asarray(values)
     return tuple(float(str(value)) for value in values) if values.dtype.kind == "f" else tuple(values.tolist())
 
@@ -87,11 +88,18 @@ class Catalogue:
         return self._of_models(networks[MODELS], labels)
 
     def names(self) -> list[str]:
-        return [str(self._described(model)) for model in self.models]
+        """Different models that are described alike are numbered."""
+        described = {model: str(self._described(model)) for model in dict.fromkeys(self.models)}
+        total, so_far = Counter(described.values()), Counter[str]()
+        for model, name in described.items():
+            so_far[name] += 1
+            described[model] = f"{name} #{so_far[name]}" if total[name] > 1 else name
+        return [described[model] for model in self.models]
 
     def describe(self, shape: Shape) -> str:
         """Such as "3 learning_rate × 972 models × 8 starts"."""
-        names = {label.axis: label.name for label in self.labels} | {MODELS: "models", STARTS: "starts"}
+        names = {label.axis: label.name for label in self.labels}
+        names |= {axis: noun + "s" * (shape[axis] > 1) for axis, noun in ((MODELS, "model"), (STARTS, START))}
         return " × ".join(f"{shape[axis]:,} {names.get(axis, 'mapped')}" for axis in range(-len(shape), 0))
 
     def frame(self, shape: Shape, columns: Mapping[str, ArrayLike]) -> "pd.DataFrame":

@@ -7,19 +7,21 @@ from numbers import Integral
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, UInt32
 from numpy.typing import ArrayLike
 
 from jaxmodels.arrays import NumpyOrJax, round_up
 from jaxmodels.errors import InputError
-from jaxmodels.populations.namespace import namespace, resized
+from jaxmodels.populations.namespace import computed, namespace, resized
 from jaxmodels.populations.population import Population
-from jaxmodels.training.regression import Loss, WeightedRows
+from jaxmodels.training.regression import Loss, WeightedRows, as_targets
 
 LEAST_ROWS_MULTIPLE = 16
 ROW_COUNTS_PER_DOUBLING = 8  # so that padding adds at most an eighth
 PROBED_TARGETS = (-2.0, -0.5, 0.0, 1.0, 3.0)
 PROBED_ERRORS = (-3.0, -0.1, 0.1, 3.0)
+PROBED_ROWS = 64
+PROBED_PREDICTION = 0.5
 
 
 def weighted_rows(
@@ -28,7 +30,9 @@ def weighted_rows(
     """Under a `loss` of the caller's own, y need not have a column for each output."""
     xp = namespace()
     x = checked_x(population, x)
+    is_classes = loss is not None and population.outputs > 1 and _is_integer_list(y, x)
     y = checked_y(population, y, x, any_width=loss is not None)
+    y = y.astype(np.int32) if is_classes else y
     rows = x.shape[-2]
     weights = xp.ones(rows, x.dtype) if weight is None else xp.asarray(weight, x.dtype)
     if weights.shape[-1:] != (rows,) or weights.ndim > 2:
@@ -56,6 +60,11 @@ def checked_y(
     if columns.shape[:-1] != wanted[:-1] or not (any_width or columns.shape == wanted):
         raise InputError(f"y must have the shape {wanted}, not {values.shape}.")
     return columns
+
+
+def _is_integer_list(y: ArrayLike, x: NumpyOrJax) -> bool:
+    values = namespace().asarray(y)
+    return bool(values.ndim < x.ndim and values.dtype.kind in "iu")
 
 
 def _as_numbers(name: str, values: ArrayLike, population: Population) -> NumpyOrJax:
@@ -92,15 +101,24 @@ def padded(rows: WeightedRows, batch_size: int | None = None) -> WeightedRows:
     length = round_up(count, max(LEAST_ROWS_MULTIPLE, power_of_two_below // ROW_COUNTS_PER_DOUBLING))
     if batch_size:
         length = round_up(count + 1, batch_size) - 1 if batch_size < count else min(length, batch_size)
-    return WeightedRows(*(resized(part, length) for part in rows))
+    # The last row is repeated, since a caller's loss may not be finite on zeros.
+    chosen = np.minimum(np.arange(length), count - 1)
+    return WeightedRows(rows.x[..., chosen], rows.y[..., chosen], resized(rows.weight, length))
 
 
 def check_loss(loss: Loss, rows: WeightedRows, outputs: int, second_order: bool) -> None:
-    count = 2
-    predicted, y = (jax.ShapeDtypeStruct((count, width), rows.y.dtype) for width in (outputs, rows.y.shape[-2]))
-    if jax.eval_shape(loss, predicted, y).shape[:1] != (count,):
-        raise InputError("`loss(predicted, y)` must give a value for each entry or row, not their mean or sum.")
-    if second_order and (predicted.shape != y.shape or not _grows_with_the_error(loss, outputs)):
+    if not callable(loss):
+        raise InputError(f"`loss` is a function such as optax.huber_loss, not {loss!r}.")
+    columns = rows.y.shape[-2]
+    count = outputs + columns + 1  # unlike any width, so that a loss which broadcasts by mistake shows
+    predicted, y = jax.ShapeDtypeStruct((count, outputs), rows.x.dtype), np.zeros((columns, count), rows.y.dtype)
+    shape = jax.eval_shape(lambda predicted: loss(predicted, as_targets(jnp.asarray(y))), predicted).shape
+    if shape[:1] != (count,) or count in shape[1:]:
+        raise InputError(
+            f"`loss(predicted, y)` must give a value for each entry or row, but gives {shape} for predictions of "
+            f"{predicted.shape} and y of {as_targets(y).shape}."
+        )
+    if second_order and (columns != outputs or not _grows_with_the_error(loss, outputs)):
         raise InputError(
             "Levenberg-Marquardt needs a loss that is least where predicted equals y, such as optax.huber_loss. "
             "Use a gradient trainer for this one."
@@ -111,5 +129,29 @@ def _grows_with_the_error(loss: Loss, outputs: int) -> bool:
     if namespace() is not np:  # the loss may hold traced values
         return True
     y, errors = (np.tile(each.reshape(-1, 1), outputs) for each in np.meshgrid(PROBED_TARGETS, PROBED_ERRORS))
-    slopes = jax.jit(jax.grad(lambda predicted, y: jnp.sum(loss(predicted, y))))(y + errors, y)
-    return bool(np.all(np.asarray(slopes) * errors >= 0))
+    return bool(np.all(computed(_slopes, y + errors, y, loss=loss) * errors >= 0))
+
+
+def _slopes(predicted: jax.Array, y: jax.Array, loss: Loss) -> jax.Array:
+    slopes: jax.Array = jax.grad(lambda predicted: jnp.sum(loss(predicted, y)))(predicted)
+    return slopes
+
+
+def task_fingerprint(rows: WeightedRows, watched: WeightedRows | None, loss: Loss | None, outputs: int) -> NumpyOrJax:
+    """A number that changes with the rows or the loss."""
+    parts = [*rows, *(watched or ())]
+    if loss:
+        some = rows.y.reshape(-1, *rows.y.shape[-2:])[0, :, :PROBED_ROWS]
+        parts.append(computed(_probed, some, loss=loss, outputs=outputs))
+    return fingerprints(namespace().concatenate([part.ravel() for part in parts]))
+
+
+def _probed(y: jax.Array, loss: Loss, outputs: int) -> jax.Array:
+    return loss(jnp.full((y.shape[1], outputs), PROBED_PREDICTION), as_targets(y))
+
+
+def fingerprints(values: Float[NumpyOrJax, "*leading length"]) -> UInt32[NumpyOrJax, "*leading"]:
+    """Sums of the bits, to which zeros add nothing."""
+    plain = np.asarray(values) if namespace() is np else jax.lax.stop_gradient(values)
+    sums: NumpyOrJax = plain.astype(np.float32).view(np.uint32).sum(axis=-1, dtype=np.uint32)
+    return sums

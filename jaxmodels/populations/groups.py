@@ -129,6 +129,8 @@ def _group(population: Population, form: Form, models: list[int]) -> Group:
         wiring = Wiring(*(np.stack(parts)[numbered(MODELS)] for parts in zip(*wirings, strict=True)))
         vectors = _gathered(resized(weights, form.slots), wiring.slot)
     else:
+        if form.weights != population.sizes[models[0]]:
+            raise InputError(f"{form.name} has changed its shape since this population was drawn.")
         wiring = None
         vectors = resized(weights, sum(leaf.size for leaf in jax.tree.leaves(form.shapes)))
     folds = population.catalogue.label(FOLD)

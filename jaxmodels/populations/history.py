@@ -11,7 +11,7 @@ from jaxtyping import Float, Int, UInt32
 
 from jaxmodels.arrays import NumpyOrJax
 from jaxmodels.populations.catalogue import Catalogue
-from jaxmodels.populations.namespace import namespace
+from jaxmodels.populations.namespace import is_known, namespace
 from jaxmodels.training.loop import Checkpoint, Status
 
 if TYPE_CHECKING:
@@ -30,7 +30,25 @@ class Bookmark(NamedTuple):
 
     checkpoints: list[Checkpoint]  # of each group
     luck: Luck
+    task: UInt32[NumpyOrJax, ""]  # a fingerprint of the rows and the loss
     fingerprints: UInt32[NumpyOrJax, "*networks"]  # of the weights that were handed back
+
+    def checkpoints_for(self, task: UInt32[NumpyOrJax, ""]) -> list[Checkpoint]:
+        """On other rows or under another loss, what was best or finished before counts for nothing."""
+        is_same = self.task == task
+
+        def kept(old: NumpyOrJax, otherwise: float) -> jax.Array:
+            chosen: jax.Array = namespace().where(is_same, old, otherwise).astype(old.dtype)
+            return chosen
+
+        return [
+            each._replace(
+                best=each.best._replace(loss=kept(each.best.loss, np.inf)),
+                progress=each.progress._replace(status=kept(each.progress.status, Status.FINISHED)),
+                first_loss=kept(each.first_loss, np.inf),
+            )
+            for each in self.checkpoints
+        ]
 
 
 class History(struct.PyTreeNode):
@@ -66,8 +84,8 @@ class History(struct.PyTreeNode):
         return repeated.assign(**{name: values.ravel() for name, values in curves.items()})
 
     def __repr__(self) -> str:
-        if not isinstance(self.status, np.ndarray):
+        if not is_known(self.status):
             return f"History(status={self.status!r})"
-        counts = {status.name.lower().replace("_", " "): int((self.status == status).sum()) for status in Status}
+        counts = {status.name.lower().replace("_", " "): np.sum(np.asarray(self.status) == status) for status in Status}
         endings = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
         return f"History({self.catalogue.describe(self.status.shape)}; {self.epoch.max():,} epochs: {endings})"

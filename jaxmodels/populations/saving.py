@@ -16,7 +16,7 @@ from jaxmodels.nets.architecture import Architecture
 from jaxmodels.nets.modules import Module
 from jaxmodels.populations.catalogue import Label, Model
 from jaxmodels.populations.population import Population
-from jaxmodels.populations.starts import catalogue_of
+from jaxmodels.populations.starts import as_tuple, catalogue_of
 from jaxmodels.store.files import write_atomically
 
 FORMAT = 1
@@ -40,7 +40,7 @@ def save_population(population: Population, path: str | Path) -> None:
     write_atomically(Path(path).expanduser(), file.getvalue())
 
 
-def load_population(path: str | Path, modules: Iterable[Module] = ()) -> Population:
+def load_population(path: str | Path, modules: Module | Iterable[Module] = ()) -> Population:
     """Read what `Population.save` wrote to `path`. Code is not saved, so give any `modules` of your own again."""
     try:
         with np.load(Path(path).expanduser()) as file:
@@ -50,14 +50,16 @@ def load_population(path: str | Path, modules: Iterable[Module] = ()) -> Populat
     if about["format"] > FORMAT:
         raise InputError(f"{path} is from a later version of jaxmodels. Upgrade to open it.")
     inputs, outputs = about["inputs"], about["outputs"]
-    offered = catalogue_of(list(modules), inputs, outputs)
+    offered = catalogue_of(as_tuple(modules), inputs, outputs)
     known = dict(zip(zip(offered.names(), offered.sizes, strict=True), offered.models, strict=True))
 
     def model(saved: dict[str, Any]) -> Model:
         if "module" not in saved:
             return Architecture(tuple(map(tuple, saved.pop("branches"))), **saved)
         if (found := known.get((saved["module"], saved["weights"]))) is None:
-            raise InputError(f"{path} holds {saved['module']}, of {saved['weights']:,} weights. Give it in `modules`.")
+            raise InputError(
+                f"{path} holds {saved['module']}, of {saved['weights']:,} weights. Give just its modules in `modules`."
+            )
         return found
 
     catalogue = catalogue_of([model(saved) for saved in about["models"]], inputs, outputs)

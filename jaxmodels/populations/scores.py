@@ -18,7 +18,7 @@ from jaxmodels.errors import InputError
 from jaxmodels.populations import data
 from jaxmodels.populations.catalogue import FOLD, MODELS, Catalogue, along
 from jaxmodels.populations.groups import Form, Member, groups_of, in_population_order, with_folds
-from jaxmodels.populations.namespace import namespace
+from jaxmodels.populations.namespace import is_known, namespace
 from jaxmodels.populations.population import Population
 from jaxmodels.programs.tiles import Batch, run_batches
 from jaxmodels.training.regression import WeightedRows
@@ -45,7 +45,7 @@ class PopulationScores(struct.PyTreeNode):
         return self.catalogue.frame(self.mse.shape, {name: getattr(self, name) for name in scoring.Scores._fields})
 
     def __repr__(self) -> str:
-        if not isinstance(self.mse, np.ndarray):
+        if not is_known(self.mse):
             return f"PopulationScores(mse={self.mse!r})"
         low, high = np.fmin.reduce(self.mse, axis=None), np.fmax.reduce(self.mse, axis=None)
         return f"PopulationScores({self.catalogue.describe(self.mse.shape)}; mse from {low:.3g} to {high:.3g})"
@@ -100,7 +100,7 @@ def score(
     names, is_held = data.held_out(folds, len(x))
     label = population.catalogue.label(FOLD)
     if not label or label.axis >= MODELS or not set(label.values) <= set(names.tolist()):
-        raise InputError("`folds` must be the ones that this population was trained on.")
+        raise InputError("`folds` needs the population's own axis of these folds, which `best` does not keep.")
     xp, held_by = namespace(), dict(zip(names.tolist(), is_held, strict=True))
     by_fold = xp.moveaxis(predicted, label.axis + predicted.ndim - 2, 0)
     each = [

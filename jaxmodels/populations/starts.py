@@ -19,7 +19,7 @@ from jaxmodels.nets.architecture import Architecture
 from jaxmodels.nets.modules import Adapter, adapt, has_own_weights, hashable
 from jaxmodels.nets.wiring import starting_spread
 from jaxmodels.populations.catalogue import Catalogue, Model
-from jaxmodels.populations.namespace import namespace, resized
+from jaxmodels.populations.namespace import computed, namespace, resized
 from jaxmodels.populations.population import Population
 
 
@@ -31,7 +31,7 @@ def init_population(
     key: a JAX key, or a whole number, from which architectures are drawn with nothing to compile.
     models: architectures, Linen modules, and functions that build an NNX module from `rngs`.
     """
-    listed = tuple(models) if isinstance(models, Iterable) and not isinstance(models, str) else (models,)
+    listed = as_tuple(models)
     if not listed or min(inputs, outputs, starts) < 1:
         raise InputError("A population needs at least one model, one input, one output and one start.")
     catalogue = catalogue_of(listed, inputs, outputs)
@@ -44,6 +44,10 @@ def init_population(
     return Population(namespace().stack([resized(weights, longest) for weights in each]), catalogue, outputs)
 
 
+def as_tuple(models: Model | Iterable[Model]) -> tuple[Model, ...]:
+    return tuple(models) if isinstance(models, Iterable) and not isinstance(models, str) else (models,)
+
+
 def catalogue_of(models: Sequence[Model], inputs: int, outputs: int) -> Catalogue:
     checked = tuple(model if isinstance(model, Architecture) else hashable(model) for model in models)
     return Catalogue(checked, tuple(_size(model, inputs, outputs) for model in checked), inputs)
@@ -54,7 +58,7 @@ def _size(model: Model, inputs: int, outputs: int) -> int:
         return model.weights(inputs, outputs)
     module = adapt(model, inputs)
     module.check(outputs)
-    return sum(leaf.size for leaf in jax.tree.leaves(module.shapes.trainable))
+    return module.weights
 
 
 def _architecture_starts(
@@ -66,7 +70,7 @@ def _architecture_starts(
         noises = (rng.standard_normal((starts, len(spread))) for rng, spread in zip(generators, spreads, strict=True))
         return [noise.astype(spread.dtype) * spread for noise, spread in zip(noises, spreads, strict=True)]
     longest = max(map(len, spreads))
-    keys = _start_keys(key, np.array([each.identity for each in architectures], np.uint32), starts)
+    keys = _start_keys(as_key(key), np.array([each.identity for each in architectures], np.uint32), starts)
     scale = np.stack([np.pad(spread, (0, longest - len(spread))) for spread in spreads])
     return list(namespace().asarray(_normal_noise(keys, longest)) * scale[:, None])
 
@@ -74,18 +78,21 @@ def _architecture_starts(
 def _module_starts(key: PRNGKeyArray | int, model: Model, inputs: int, starts: int) -> Float[NumpyOrJax, "starts _"]:
     assert not isinstance(model, Architecture)
     module = adapt(model, inputs)
-    draw = _initialised
-    if has_own_weights(model):
-        if starts > 1:
-            raise InputError(
-                f"This {module.name} has its weights already, so its {starts} starts would be alike. "
-                f"Give a function that builds it, as in `lambda rngs: {module.name}(..., rngs=rngs)`."
-            )
-        draw = _initialised.__wrapped__  # type: ignore[attr-defined]  # its weights may have changed since a `jit`
-    root = jax.random.key(key) if isinstance(key, Integral) else key
-    (keys,) = _start_keys(root, np.array([zlib.crc32(module.name.encode())], np.uint32), starts)
-    drawn: NumpyOrJax = namespace().asarray(draw(module, keys))
-    return drawn
+    if has_own_weights(model) and starts > 1:
+        raise InputError(
+            f"This {module.name} has its weights already, so its {starts} starts would be alike. "
+            f"Give a function that builds it, as in `lambda rngs: {module.name}(..., rngs=rngs)`."
+        )
+    (keys,) = _start_keys(as_key(key), np.array([zlib.crc32(module.name.encode())], np.uint32), starts)
+    return computed(_initialised, keys, module=module)
+
+
+def as_key(key: PRNGKeyArray | int) -> PRNGKeyArray:
+    """From a key in either of JAX's forms, or from a seed, which may be traced."""
+    is_typed = isinstance(key, jax.Array) and jnp.issubdtype(key.dtype, jax.dtypes.prng_key)
+    if np.ndim(key) > (0 if is_typed else 1):
+        raise InputError("Give one key, not several. Each start gets its own from it.")
+    return jnp.asarray(key) if is_typed or np.ndim(key) else jax.random.key(key)
 
 
 @partial(jax.jit, static_argnums=2)
@@ -99,7 +106,6 @@ def _normal_noise(keys: PRNGKeyArray, size: int) -> Float[jax.Array, "models sta
     return jax.vmap(jax.vmap(lambda key: jax.random.normal(key, (size,))))(keys)
 
 
-@partial(jax.jit, static_argnums=0)
-def _initialised(module: Adapter, keys: PRNGKeyArray) -> Float[jax.Array, "starts weights"]:
+def _initialised(keys: PRNGKeyArray, module: Adapter) -> Float[jax.Array, "starts weights"]:
     """By the module's own initialisers."""
     return jax.vmap(lambda key: ravel_pytree(module.init(key))[0])(keys)

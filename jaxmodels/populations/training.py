@@ -24,6 +24,7 @@ from jaxmodels.populations.history import Bookmark, History, Luck
 from jaxmodels.populations.namespace import namespace, resized
 from jaxmodels.populations.population import Population
 from jaxmodels.populations.settings import with_settings
+from jaxmodels.populations.starts import as_key
 from jaxmodels.programs.tiles import AXIS, Batch, Meter, is_tracing, run_batches
 from jaxmodels.training.gradient import from_optax
 from jaxmodels.training.loop import Checkpoint, Loop, Trainer, TrainingResult, Watch, recorded_epochs
@@ -31,7 +32,7 @@ from jaxmodels.training.regression import Loss, WeightedRows
 
 NOT_THAT_TRAINING = (
     "`resume` needs the very population that came back with that history, and the same kind of trainer, settings "
-    "axes and validation. Leave it out to go on from these weights with a fresh optimiser."
+    "axes, validation and `vmap`. Leave it out to go on from these weights with a fresh optimiser."
 )
 
 
@@ -115,7 +116,7 @@ def train(
     if not isinstance(epochs, Integral) or epochs < 1:
         raise InputError(f"`epochs` is a whole number of 1 or more, not {epochs!r}.")
     if patience and validation is None:
-        raise InputError("`patience` needs `validation` rows to watch.")
+        raise InputError("`patience` needs `validation` rows. Stopping on a fold's own rows would flatter its score.")
     method = _as_trainer(trainer)
     rows = data.weighted_rows(population, x, y, row_weights, loss)
     watched = None if validation is None else data.weighted_rows(population, *validation, loss=loss)
@@ -133,7 +134,8 @@ def train(
     if resume:
         _check_resumable(resume, population, groups)
     luck = resume.bookmark.luck if resume else _luck(key, population)
-    checkpoints = resume.bookmark.checkpoints if resume else [None] * len(groups)
+    task = data.task_fingerprint(rows, watched, loss, population.outputs)
+    checkpoints = resume.bookmark.checkpoints_for(task) if resume else [None] * len(groups)
     course = _Course(rows, watched, luck.key, resume.epoch[-1] if resume else np.int32(0), int(epochs), patience)
     batches = []
     for group, checkpoint in zip(groups, checkpoints, strict=True):
@@ -141,7 +143,7 @@ def train(
         function = _TrainOne(group.form, loss, validation is not None, int(epochs) if is_tracing() else None)
         trainees = _Trainee(group.members, jax.tree.map(group.own, method), group.own(luck.streams), checkpoint)
         batches.append(_batch(function, trainees, course, group, population.outputs))
-    return _outcome(population, groups, run_batches(batches, threads, meter), course, luck, resume)
+    return _outcome(population, groups, run_batches(batches, threads, meter), course, luck, task, resume)
 
 
 def _as_trainer(trainer: Trainer | optax.GradientTransformation) -> Trainer:
@@ -174,6 +176,7 @@ def _outcome(
     results: Sequence[TrainingResult],
     course: _Course,
     luck: Luck,
+    task: NumpyOrJax,
     before: History | None,
 ) -> tuple[Population, History]:
     xp = namespace()
@@ -193,7 +196,7 @@ def _outcome(
         status=progress.status,
         epochs=progress.epochs,
         effective_weights=xp.full_like(training[..., 0], np.nan) if effective_weights is None else effective_weights,
-        bookmark=Bookmark([each.checkpoint for each in results], luck, _fingerprints(weights)),
+        bookmark=Bookmark([each.checkpoint for each in results], luck, task, data.fingerprints(weights)),
         catalogue=population.catalogue,
     )
     return population.replace(weights=weights), history.after(before) if before else history
@@ -202,21 +205,17 @@ def _outcome(
 def _luck(key: PRNGKeyArray | int, population: Population) -> Luck:
     """A network's stream comes from its own start, so it does not depend on its neighbours or its settings."""
     is_seed = isinstance(key, Integral)
-    words = np.random.SeedSequence(key).generate_state(2) if is_seed else jax.random.bits(key, (2,), jnp.uint32)
+    words = np.random.SeedSequence(key).generate_state(2) if is_seed else jax.random.bits(as_key(key), (2,), jnp.uint32)
     numbers = population.catalogue.start_label(population.shape).spread_over(population.shape).astype(np.uint32)
-    return Luck(words, streams=_fingerprints(population.weights) + numbers)
-
-
-def _fingerprints(weights: Float[NumpyOrJax, "*networks longest"]) -> UInt32[NumpyOrJax, "*networks"]:
-    values = jax.lax.stop_gradient(weights) if is_tracing() else np.asarray(weights)
-    sums: NumpyOrJax = values.astype(np.float32).view(np.uint32).sum(axis=-1, dtype=np.uint32)
-    return sums
+    return Luck(words, streams=data.fingerprints(population.weights) + numbers)
 
 
 def _check_resumable(history: History, population: Population, groups: Sequence[Group]) -> None:
     counts = [len(checkpoint.first_loss) for checkpoint in history.bookmark.checkpoints]
     is_alike = history.status.shape == population.shape and counts == [len(group.places) for group in groups]
-    if not is_alike or not (is_tracing() or (history.bookmark.fingerprints == _fingerprints(population.weights)).all()):
+    if not is_alike or not (
+        is_tracing() or (history.bookmark.fingerprints == data.fingerprints(population.weights)).all()
+    ):
         raise InputError(NOT_THAT_TRAINING)
 
 

@@ -11,11 +11,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
-from jax.stages import Compiled
+from jax.stages import Compiled, Traced
 from jax.tree_util import PyTreeDef
 
 from jaxmodels.programs import shelf
-from jaxmodels.programs.keys import key_of_call, key_of_text
+from jaxmodels.programs.keys import key_of_call, key_of_text, key_of_trace
 from jaxmodels.workers.devices import capable_devices, on_a_capable_device
 
 PROGRAMS_IN_MEMORY = 256
@@ -34,7 +34,7 @@ class Program(Protocol):
     def options(self, platform: str) -> Options | None: ...
 
 
-class _Traced(NamedTuple):
+class _Found(NamedTuple):
     """What tracing a call would find out."""
 
     text_key: str
@@ -75,24 +75,41 @@ class _Slot:
     def __init__(self) -> None:
         self.lock = Lock()
         self.executable: Executable | None = None
+        self.is_known_code = False
+        self.occasion: object = None  # on which a user's code was last traced
+        self.behaviour = ""  # that it had then
 
 
-def compiled_for(program: Program, *arguments: object) -> Executable:
-    """The program for arguments of these shapes and types."""
+def compiled_for(program: Program, *arguments: object, occasion: object) -> Executable:
+    """The program for arguments of these shapes and types.
+
+    A user's code is traced anew on each `occasion`, since it may read a global that has changed.
+    """
     leaves, in_tree = jax.tree.flatten((arguments, {}))
     call: tuple[object, ...] = (program, in_tree, tuple(str(jax.typeof(leaf)) for leaf in leaves), jax.enable_x64.value)
     with _SLOTS_LOCK:
         slot = _slot(call)
-    with slot.lock:
-        if slot.executable is None:
-            devices = capable_devices()
-            slot.executable = _find_or_compile(program, arguments, key_of_call(call, devices), devices)
+    with slot.lock, on_a_capable_device():
+        if slot.executable and (slot.is_known_code or slot.occasion is occasion):
+            return slot.executable
+        devices = capable_devices()
+        if call_key := key_of_call(call, devices):
+            slot.executable = _known(program, arguments, call_key)
+        else:
+            traced = _trace(program, arguments)
+            behaviour = key_of_trace(traced)
+            if not slot.executable or behaviour != slot.behaviour:
+                slot.executable, _ = _find_or_compile(program, traced)
+            slot.occasion, slot.behaviour = occasion, behaviour
+        slot.is_known_code = bool(call_key)
         return slot.executable
 
 
 def run_compiled(function: Callable[..., Result], *arguments: object, **static: Hashable) -> Result:
     """What `jax.jit(function)` would give, from a program that is kept. The keywords are compiled in."""
-    result: Result = compiled_for(_Plain(function, tuple(static.items())), *arguments).on()(*arguments)
+    result: Result = compiled_for(_Plain(function, tuple(static.items())), *arguments, occasion=object()).on()(
+        *arguments
+    )
     return result
 
 
@@ -113,32 +130,39 @@ def _slot(call: Hashable) -> _Slot:
     return _Slot()
 
 
-def _find_or_compile(
-    program: Program, arguments: tuple[object, ...], call_key: str | None, devices: Sequence[jax.Device]
-) -> Executable:
-    in_tree = jax.tree.structure((arguments, {}))
-    traced = shelf.fetch(call_key) if call_key else None
-    if traced and (saved := shelf.fetch(traced.text_key)):
-        return Executable(in_tree, traced.out_tree, saved, fresh=None)
+def _known(program: Program, arguments: tuple[object, ...], call_key: str) -> Executable:
+    """One that has been kept needs no tracing."""
+    found = shelf.fetch(call_key)
+    if found and (saved := _fetch(found.text_key)):
+        return Executable(jax.tree.structure((arguments, {})), found.out_tree, saved, fresh=None)
+    executable, found = _find_or_compile(program, _trace(program, arguments))
+    shelf.store(call_key, found)
+    return executable
 
-    # A name that is new each time misses JAX's own cache, whose programs come out broken when they are saved again.
-    function, name = partial(program.on(devices)), f"jaxmodels_{uuid.uuid4().hex}"
-    function.__name__ = name  # type: ignore[attr-defined]
-    with on_a_capable_device():
-        lowered = jax.jit(function).lower(*arguments)
-    text, options = lowered.as_text().replace(name, ""), program.options(devices[0].platform)
-    if "_callback" in text:  # it calls back into this process, as `jax.debug.print` does
-        return Executable(in_tree, lowered.out_tree, saved=None, fresh=lowered.compile(options))
 
-    traced = _Traced(key_of_text(text, options, devices), lowered.out_tree)
-    saved, fresh = shelf.fetch(traced.text_key), None
+def _trace(program: Program, arguments: tuple[object, ...]) -> Traced:
+    """A name that is new each time misses JAX's own cache, whose programs come out broken if they are saved again."""
+    function = partial(program.on(capable_devices()))
+    function.__name__ = f"jaxmodels_{uuid.uuid4().hex}"  # type: ignore[attr-defined]
+    return jax.jit(function).trace(*arguments)
+
+
+def _find_or_compile(program: Program, traced: Traced) -> tuple[Executable, _Found]:
+    devices, lowered = capable_devices(), traced.lower()
+    text, options = lowered.as_text().replace(traced.fun_name, ""), program.options(devices[0].platform)
+    found = _Found(key_of_text(text, options, devices), lowered.out_tree)
+    saved, fresh = _fetch(found.text_key), None
     if not saved:
         fresh = lowered.compile(options)
-        if saved := _saved(fresh):
-            shelf.store(traced.text_key, saved)
-    if call_key:
-        shelf.store(call_key, traced)
-    return Executable(in_tree, traced.out_tree, saved, fresh)
+        calls_this_process = "_callback" in text  # as `jax.debug.print` does
+        if saved := None if calls_this_process else _saved(fresh):
+            shelf.store(found.text_key, tuple(saved))  # plain, since other versions of this code may read it
+    return Executable(lowered.in_tree, lowered.out_tree, saved, fresh), found
+
+
+def _fetch(text_key: str) -> _Saved | None:
+    entry = shelf.fetch(text_key)
+    return entry and _Saved(*entry)
 
 
 def _saved(compiled: Compiled) -> _Saved | None:

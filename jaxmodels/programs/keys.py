@@ -11,6 +11,7 @@ from pathlib import Path
 from types import FunctionType, NotImplementedType
 
 import jax
+import numpy as np
 from jaxlib import xla_client
 
 import jaxmodels
@@ -23,6 +24,16 @@ COMPILER_VARIABLES = ("XLA_FLAGS", "LIBTPU_INIT_ARGS")
 def key_of_text(text: str, options: object, devices: Sequence[jax.Device]) -> str:
     """For a program that has been traced and lowered."""
     return _digest(text, options, _compiler(devices))
+
+
+def key_of_trace(traced: jax.stages.Traced) -> str:
+    """For what a function does, within one process. It is quicker to find than its text."""
+    return _digest(str(traced.jaxpr), [_bytes_of(constant) for constant in traced.jaxpr.consts])
+
+
+def _bytes_of(array: jax.Array) -> bytes:
+    is_key = jax.numpy.issubdtype(array.dtype, jax.dtypes.prng_key)
+    return np.asarray(jax.random.key_data(array) if is_key else array).tobytes()
 
 
 def key_of_call(call: object, devices: Sequence[jax.Device]) -> str | None:

@@ -89,9 +89,9 @@ def run_batches(
 
     def run(tile: _Tile) -> tuple[Result, float]:
         with jax.enable_x64(x64):
-            return _run_tile(batches[tile.batch], tile, is_alone=len(tiles) == 1 and not threads)
+            return _run_tile(batches[tile.batch], tile, occasion, is_alone=len(tiles) == 1 and not threads)
 
-    tiles = _tiles(batches)
+    tiles, occasion = _tiles(batches), object()
     finished = _side_by_side(run, tiles, threads=min(len(tiles), threads or joblib.cpu_count()))
     by_batch: list[list[Result]] = [[] for _ in batches]
     for tile, (result, seconds) in zip(tiles, finished, strict=True):
@@ -195,12 +195,14 @@ def _run_traced(batch: Batch[Each, Shared, Result]) -> Result:
     return by_call
 
 
-def _run_tile(batch: Batch[Each, Shared, Result], tile: _Tile, is_alone: bool) -> tuple[Result, float]:
+def _run_tile(
+    batch: Batch[Each, Shared, Result], tile: _Tile, occasion: object, is_alone: bool
+) -> tuple[Result, float]:
     """The tile's results, and their seconds once the program was compiled. One that is alone may use every core."""
     chosen = _filled(batch, tile.first, tile.size)
     each = jax.tree.map(lambda leaf: np.asarray(leaf)[chosen], batch.each)
     shared = jax.tree.map(np.asarray, batch.shared)
-    executable = compiled_for(_TileProgram(batch.function), each, shared)
+    executable = compiled_for(_TileProgram(batch.function), each, shared, occasion=occasion)
     real_calls = batch.calls - tile.first
     with own_core() if capable_devices()[0].platform == "cpu" else _accelerator() as core:
         compiled = executable.on(None if is_alone else core)

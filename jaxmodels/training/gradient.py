@@ -5,6 +5,7 @@ A setting that is given as an array of values becomes an axis of the population.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import NamedTuple, TypeAlias
 
 import jax
@@ -40,6 +41,10 @@ class GradientTrainer(struct.PyTreeNode):
     @property
     def second_order(self) -> bool:
         return False
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={value}" for name, value in {**self.settings, "batch_size": self.batch_size}.items())
+        return f"GradientTrainer({getattr(self.build, '__name__', 'an optax optimiser')}, {', '.join(shown)})"
 
     def init(self, problem: Problem, params: PyTree) -> optax.OptState:
         return self.build(**self.settings).init(problem.trainable(params))
@@ -99,8 +104,8 @@ def from_optax(
     batch_size: rows in a minibatch; by default, all of them.
     settings: numbers, or arrays of them to try each, as in `from_optax(optax.lion, learning_rate=[1e-4, 1e-3])`.
     """
-    if batch_size is not None and batch_size < 1:
-        raise InputError(f"batch_size must be 1 or more, not {batch_size}.")
+    if batch_size is not None and not (isinstance(batch_size, Integral) and batch_size >= 1):
+        raise InputError(f"batch_size is one whole number of 1 or more, not {batch_size}.")
     if schedules := [name for name, value in settings.items() if callable(value)]:
         raise InputError(f"{schedules[0]} must be a number or an array. For a schedule, give optax.adam(schedule).")
     if isinstance(optimiser, optax.GradientTransformation):

@@ -174,7 +174,7 @@ class Loop:
         result = self.trainer.step(self.problem, before.params, before.state, epoch)
         losses = self._losses(before.params, result.loss)
         best = self._best_so_far(before, losses)
-        first_loss = jnp.where(epoch == 0, result.loss, before.first_loss)
+        first_loss = jnp.where(jnp.isinf(before.first_loss), result.loss, before.first_loss)
         latest = Progress(
             losses=losses,
             status=self._status(result, epoch, best, first_loss),
@@ -202,7 +202,7 @@ class Loop:
             out_of_patience = (self.watch.patience > 0) & (epoch - best.epoch >= self.watch.patience)
         status = jnp.where(out_of_patience, Status.STOPPED_EARLY, Status.FINISHED)
         status = jnp.where(result.converged, Status.CONVERGED, status)
-        is_bounded = result.loss <= BLOW_UP * (jnp.abs(first_loss) + 1)  # false for NaN too
+        is_bounded = result.loss < BLOW_UP * (jnp.abs(first_loss) + 1)  # false for NaN too
         return jnp.where(is_bounded, status, Status.DIVERGED)
 
 

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float, Int, PRNGKeyArray, Scalar
 
-from jaxmodels.arrays import NumpyOrJax
+from jaxmodels.arrays import NumpyOrJax, SameArray
 from jaxmodels.nets import network
 from jaxmodels.nets.modules import Adapter, PyTree, Variables
 from jaxmodels.nets.network import Cells, Jacobian
@@ -43,6 +43,12 @@ class WeightedRows(NamedTuple):
         has_weight = self.weight[order] > 0
         (places,) = jnp.nonzero(has_weight, size=len(order))
         return order[places[jnp.arange(count) % jnp.maximum(has_weight.sum(), 1)]]
+
+
+def as_targets(y: SameArray) -> SameArray:
+    """As a caller's loss gets them: (rows, columns), or (rows,) if they are the numbers of classes."""
+    targets: SameArray = y[0] if y.dtype.kind == "i" else y.T
+    return targets
 
 
 class Regression(Problem):
@@ -104,7 +110,7 @@ class Regression(Problem):
         y = jnp.asarray(self.rows.y)
         if not self.own_loss:
             return jnp.mean((predicted - y) ** 2, axis=0)
-        return self.own_loss(predicted.T, y.T).reshape(y.shape[1], -1).mean(axis=1)
+        return self.own_loss(predicted.T, as_targets(y)).reshape(y.shape[1], -1).mean(axis=1)
 
     def _with(self, **changes: object) -> Self:
         other = copy.copy(self)
@@ -121,7 +127,6 @@ class NetworkRegression(Regression):
         super().__init__(rows, own_loss, key)
         self.frame = frame
         self.wiring = wiring
-        self._mask = jnp.asarray(wiring.slot < frame.slots).astype(rows.x.dtype)
 
     def predict(self, params: Cells) -> Float[jax.Array, "outputs rows"]:
         return network.outputs(self.frame, params, self.wiring, self.rows.x)
@@ -156,7 +161,8 @@ class NetworkRegression(Regression):
         return (group == np.arange(into_output + 1)[:, None]) * (sink < self.frame.padding_sink).astype(weights.dtype)
 
     def confine(self, change: Cells) -> Cells:
-        return change * self._mask
+        """Not by a product: where training is differentiated, Adam's root of 0 would spread NaN through that."""
+        return jnp.where(self.wiring.slot < self.frame.slots, change, 0)
 
 
 class ModuleRegression(Regression):

@@ -188,6 +188,8 @@ def test_a_loss_may_print(capfd):
     [
         ({"loss": lambda p, y: jnp.mean((p - y) ** 2)}, "each entry or row"),
         ({"loss": optax.sigmoid_binary_cross_entropy, "trainer": jm.levenberg_marquardt()}, "gradient trainer"),
+        ({"loss": lambda p, y: (p[:, 0] - y) ** 2}, r"gives \(3, 3\)"),
+        ({"loss": "huber"}, "is a function"),
         ({"row_weights": np.ones(59)}, r"shape \(60,\)"),
         ({"row_weights": -np.ones(60)}, "not negative"),
         ({"row_weights": np.zeros(60)}, "above 0"),
@@ -218,3 +220,50 @@ def test_a_damaged_file_is_named(tmp_path):
         (tmp_path / "p.npz").write_bytes(damaged)
         with pytest.raises(jm.InputError, match="not a saved population"):
             jm.load_population(tmp_path / "p.npz")
+
+
+QUANTILE = WEIGHTS = None
+
+
+def test_a_loss_that_reads_a_global_is_not_served_stale(monkeypatch):
+    def pinball(predicted, y):
+        return WEIGHTS * jnp.maximum(QUANTILE * (y - predicted), (QUANTILE - 1) * (y - predicted))
+
+    predicted = jm.predict(LINE, X)[0, 0]
+    for quantile, weights in [(0.1, np.ones(1)), (0.9, np.ones(1)), (0.9, np.full(1, 2.0))]:
+        monkeypatch.setitem(globals(), "QUANTILE", quantile)
+        monkeypatch.setitem(globals(), "WEIGHTS", weights)
+        _, history = jm.train(LINE, X, Y, jm.adam(), epochs=1, loss=pinball)
+        assert history.loss.item() == pytest.approx(float(pinball(predicted, Y[:, None]).mean()), rel=1e-5)
+
+
+def test_padding_does_not_spoil_a_loss_that_is_infinite_at_zero():
+    _, history = jm.train(LINE, X, np.exp(Y), jm.adam(), epochs=1, loss=lambda predicted, y: abs(predicted - y) / y)
+    assert history.loss.item() == pytest.approx(jm.score(LINE, X, np.exp(Y)).pct_error.item() / 100, rel=1e-5)
+
+
+def test_classes_by_their_numbers():
+    labels = np.digitize(X[:, 0], [-0.5, 0.5])
+    population = jm.init_population(0, MODELS[0], inputs=3, outputs=3)
+    trained, _ = jm.train(population, X, labels, jm.adam(), 300, loss=optax.softmax_cross_entropy_with_integer_labels)
+    assert np.mean(jm.predict(trained, X)[0, 0].argmax(axis=1) == labels) > 0.95
+
+
+def test_the_slope_of_an_error_by_adams_rate():
+    def error(rate):
+        return jm.score(jm.train(POPULATION[0, 0], X, Y, jm.adam(rate), epochs=4)[0], X, Y).mse.sum()
+
+    assert jax.grad(error)(0.01) == pytest.approx((error(0.011) - error(0.009)) / 0.002, rel=0.01)
+
+
+@pytest.mark.parametrize("change", [{"y": Y + 3}, {"loss": lambda predicted, y: 9 + (predicted - y) ** 2}])
+def test_resuming_on_another_task_seeks_the_best_anew(change):
+    trained, history = jm.train(LINE, X, Y, jm.gradient_descent(), epochs=5)
+    again = {"x": X, "y": Y, "trainer": jm.gradient_descent(), "epochs": 5} | change
+    resumed, fresh = jm.train(trained, **again, resume=history)[0], jm.train(trained, **again)[0]
+    np.testing.assert_allclose(resumed.weights, fresh.weights, atol=1e-6)
+
+
+def test_seeds_can_be_mapped_over():
+    mapped = jax.vmap(lambda seed: jm.init_population(seed, MODELS, inputs=3))(jnp.arange(2))
+    np.testing.assert_allclose(mapped.weights[1], jm.init_population(jax.random.key(1), MODELS, inputs=3).weights)

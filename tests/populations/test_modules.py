@@ -167,3 +167,33 @@ def test_modules_that_cannot_be_trained_are_named():
             jm.init_population(0, model, inputs=3, outputs=outputs)
     with pytest.raises(jm.InputError, match="Levenberg-Marquardt cannot"):
         jm.train(jm.init_population(0, OffByDefault(), inputs=3), X, Y, jm.levenberg_marquardt(), epochs=1)
+
+
+SQUASH = WIDTH = None
+
+
+def test_a_module_that_reads_globals_is_not_served_stale(monkeypatch):
+    class Reader(nn.Module):
+        @nn.compact
+        def __call__(self, x):
+            return nn.Dense(1)(SQUASH(nn.Dense(WIDTH)(x)))
+
+    for squash, width in [(nn.tanh, 4), (nn.relu, 4), (nn.relu, 6)]:
+        monkeypatch.setitem(globals(), "SQUASH", squash)
+        monkeypatch.setitem(globals(), "WIDTH", width)
+        population = jm.init_population(0, Reader(), inputs=3)
+        module, variables = population.network(0, 0)
+        np.testing.assert_allclose(jm.predict(population, X)[0, 0], module.apply(variables, X), atol=1e-5)
+    monkeypatch.setitem(globals(), "WIDTH", 4)
+    with pytest.raises(jm.InputError, match="changed its shape"):
+        jm.predict(population, X)
+
+
+def test_modules_that_are_described_alike_are_told_apart():
+    models = [nn.Sequential([nn.Dense(2), squash, nn.Dense(1)]) for squash in (nn.tanh, nn.relu)]
+    assert jm.init_population(0, models, inputs=3).to_frame()["model"].tolist() == [
+        "Sequential() #1",
+        "Sequential() #2",
+    ]
+    with pytest.raises(jm.InputError, match="argument `train`"):
+        jm.init_population(0, nn.Sequential([nn.Dropout(0.5), nn.Dense(1)]), inputs=3)

@@ -66,7 +66,7 @@ def test_kept_programs_are_not_traced_again_and_damaged_ones_are_quietly_replace
 
 def test_a_users_function_is_known_by_what_it_does_and_not_by_its_name(tmp_path):
     once, *_ = run(OWN_LOSS.format(factor=1), JAXMODELS_CACHE=tmp_path)
-    assert run(OWN_LOSS.format(factor=2), JAXMODELS_CACHE=tmp_path)[:2] == [2 * once, 1]
+    assert run(OWN_LOSS.format(factor=2), JAXMODELS_CACHE=tmp_path)[:2] == [2 * once, 2]
     assert run(OWN_LOSS.format(factor=1), JAXMODELS_CACHE=tmp_path)[:2] == [once, 0]
 
 
@@ -86,7 +86,7 @@ def test_programs_stay_sound_beside_jaxs_own_cache(tmp_path):
     answer, *_ = run(OWN_LOSS.format(factor=1), **variables)
     for entry in (tmp_path / "jaxmodels").iterdir():
         entry.unlink()
-    assert [run(OWN_LOSS.format(factor=1), **variables)[:2] for _ in range(2)] == [[answer, 1], [answer, 0]]
+    assert [run(OWN_LOSS.format(factor=1), **variables)[:2] for _ in range(2)] == [[answer, 2], [answer, 0]]
 
 
 def test_the_shelf_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
