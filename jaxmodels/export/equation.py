@@ -10,7 +10,8 @@ from jaxmodels.model.steps import Blend, Clip, Dense, Exp, Median, Products, Sca
 
 LEGEND = (
     "Each x is an input, z a scaled input, h a neuron or a weighted sum.",
-    "clip(t, a, b) = min(max(t, a), b); sigmoid(t) = 1 / (1 + exp(-t)); relu(t) = max(t, 0).",
+    "clip(t, a, b) = min(max(t, a), b); sigmoid(t) = 1 / (1 + exp(-t)); relu(t) = max(t, 0);",
+    "silu(t) = t · sigmoid(t).",
 )
 
 Legible = Scale | Clip | Products | Dense | Exp | Median

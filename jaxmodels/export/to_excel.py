@@ -34,7 +34,13 @@ from jaxmodels.model.steps import (
     matern,
 )
 
-TRANSFERS = {"linear": "{}", "tanh": "TANH({})", "sigmoid": "0.5+0.5*TANH(({})/2)", "relu": "MAX({},0)"}
+TRANSFERS = {
+    "linear": "{}",
+    "tanh": "TANH({})",
+    "sigmoid": "0.5+0.5*TANH(({})/2)",
+    "relu": "MAX({},0)",
+    "silu": "({0})*(0.5+0.5*TANH(({0})/2))",
+}
 ADVICE = "Type in the yellow cells. An empty cell or an unknown label counts as the average."
 FLAG_ADVICE = "TRUE if this case is unlike the training data or has an unknown label. The results are then guesses."
 WARNING_LOOK = {"bold": True, "font_color": "#9C0006", "bg_color": "#FFC7CE"}  # dark red on pink

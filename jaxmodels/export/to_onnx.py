@@ -205,10 +205,16 @@ def _dense(graph: _Graph, step: Dense, x: str) -> str:
         case "tanh":
             return graph("Tanh", z)
         case "sigmoid":
-            tanh = graph("Tanh", graph("Div", z, 2.0))
-            return graph("Add", graph("Mul", tanh, 0.5), 0.5)
+            return _sigmoid(graph, z)
         case "relu":
             return graph("Max", z, 0.0)
+        case "silu":
+            return graph("Mul", z, _sigmoid(graph, z))
+
+
+def _sigmoid(graph: _Graph, z: str) -> str:
+    tanh = graph("Tanh", graph("Div", z, 2.0))
+    return graph("Add", graph("Mul", tanh, 0.5), 0.5)
 
 
 def _trees(graph: _Graph, trees: PackedTrees, x: str) -> str:

@@ -3,15 +3,15 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from jaxmodels.arrays import Array
-from jaxmodels.learners.options import LearnerOptions
+from jaxmodels.learners.options import Effort, LearnerOptions
 from jaxmodels.model.steps import Chain
 from jaxmodels.nets.architecture import Architecture
 
@@ -42,6 +42,7 @@ class Lesson(NamedTuple):
     examples: Examples
     watch: Examples | None  # rows to stop early on
     seed: int
+    table_rows: int = 0  # of the whole table, which other lessons will have shares of
 
 
 class Ending(StrEnum):
@@ -83,6 +84,8 @@ class Learner(ABC):
     ACCELERATED: ClassVar[bool] = False
     # How many of the most promising transforms a sweep tries it on. 0 is for one that is blind to them.
     TRANSFORMS_TRIED: ClassVar[int] = 2
+    MAY_STOP_EARLY: ClassVar[bool] = True  # whether a sweep may give it up after a few folds, if it is far behind
+    POOLED: ClassVar[bool] = False  # whether those of a short table share one weight in the blend
 
     @abstractmethod
     def seconds(self, size: TableSize) -> float:
@@ -101,6 +104,9 @@ class Learner(ABC):
             return replace(learner.fit(lesson.examples, lesson.seed), seconds=time.perf_counter() - began)
 
         return [[timed(learner, lesson) for learner in learners] for lesson in lessons]
+
+    def transforms_tried(self, size: TableSize) -> int:
+        return self.TRANSFORMS_TRIED
 
     def details(self) -> list[str]:
         """What sets it apart from others of its family, each in a word or three."""
@@ -145,3 +151,8 @@ class Family:
     alone: Callable[[LearnerOptions, TableSize], Learner]  # what `fit` trains
     candidates: Callable[[LearnerOptions, TableSize], Sequence[Learner]]  # what a sweep tries
     in_default_sweep: Callable[[TableSize], bool] = lambda size: True
+    # Whether it takes part under another effort than the normal one, whatever the size.
+    under_effort: Mapping[Effort, bool] = field(default_factory=dict)
+
+    def takes_part(self, size: TableSize, effort: Effort) -> bool:
+        return self.under_effort.get(effort, self.in_default_sweep(size))

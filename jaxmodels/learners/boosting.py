@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxmodels.learners.base import LONG_TABLE, TINY_TABLE, Examples, Family, Fit, Learner, TableSize
+from jaxmodels.learners.base import LONG_TABLE, SHORT_TABLE, TINY_TABLE, Examples, Family, Fit, Learner, TableSize
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.trees import GrownTree, join_trees
 from jaxmodels.model.steps import Trees
@@ -81,18 +81,17 @@ def _centre_thresholds(trees: Trees, x: np.ndarray) -> None:
 
 def _candidates(options: LearnerOptions, size: TableSize) -> list[Boosted]:
     """Many shallow trees suit smooth effects, and fewer deep ones suit interactions."""
-    if size.rows <= TINY_TABLE:
+    is_thorough = options.effort == "thorough"
+    if size.rows <= (TINY_TABLE if is_thorough else SHORT_TABLE):
         return [Boosted(trees=150, depth=3, learning_rate=0.1, leaf_rows=1)]
     if size.rows > LONG_TABLE:
-        return [
-            Boosted(trees=600, depth=5, learning_rate=0.07, row_share=0.8, column_share=0.8, leaf_rows=5),
-            Boosted(trees=300, depth=9, learning_rate=0.05, row_share=0.7, column_share=0.6, leaf_rows=10),
-        ]
-    return [
-        Boosted(trees=700, depth=3, learning_rate=0.1, row_share=0.8, column_share=0.9, leaf_rows=1),
-        Boosted(trees=400, depth=8, learning_rate=0.06, row_share=0.6, column_share=0.9, leaf_rows=5),
-        Boosted(trees=200, depth=2),  # for noisy tables
-    ]
+        shallow = Boosted(trees=600, depth=5, learning_rate=0.07, row_share=0.8, column_share=0.8, leaf_rows=5)
+        deep = Boosted(trees=300, depth=9, learning_rate=0.05, row_share=0.7, column_share=0.6, leaf_rows=10)
+    else:
+        shallow = Boosted(trees=700, depth=3, learning_rate=0.1, row_share=0.8, column_share=0.9, leaf_rows=1)
+        deep = Boosted(trees=400, depth=8, learning_rate=0.06, row_share=0.6, column_share=0.9, leaf_rows=5)
+    for_noise = Boosted(trees=200, depth=2)
+    return {"quick": [shallow], "normal": [shallow, deep], "thorough": [shallow, deep, for_noise]}[options.effort]
 
 
 XGBOOST = Family(

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from jaxmodels.learners.base import Learner, TableSize
+from jaxmodels.learners.scaling import COMPONENTS
 from jaxmodels.synth.spec import Method
 
 
@@ -11,6 +12,7 @@ from jaxmodels.synth.spec import Method
 class Transform:
     log_inputs: bool = False  # in effect, and of the skewed ones alone
     log_target: bool = False
+    components: bool = False  # the leading principal components stand for the inputs
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Candidate:
         words = [" ".join([self.learner.name, *details[:1]]), *details[1:]]
         if self.transform.log_inputs:
             words.append("log inputs")
+        if self.transform.components:
+            words.append("components")
         if self.transform.log_target:
             words.append("log target")
         if self.augment:
@@ -34,7 +38,8 @@ class Candidate:
     def share_of(self, table: TableSize) -> TableSize:
         """The rows and columns that its learner gets from a table of this size."""
         rows = min(table.rows, self.learner.most_rows(table.columns))
-        return TableSize(rows, self.learner.most_columns(TableSize(rows, table.columns)))
+        columns = min(table.columns, COMPONENTS) if self.transform.components else table.columns
+        return TableSize(rows, self.learner.most_columns(TableSize(rows, columns)))
 
     def program(self, table: TableSize) -> Hashable:
         return self.learner.program(self.share_of(table))

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from jaxmodels.learners.base import Examples, Family, Fit, Learner, TableSize
+from jaxmodels.learners.base import SHORT_TABLE, Examples, Family, Fit, Learner, TableSize
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.trees import GrownTree, join_trees
 from jaxmodels.model.steps import Trees
@@ -90,4 +90,10 @@ TREE = Family(
     candidates=lambda options, size: [Forest("tree"), Forest("tree", leaf_rows=5)],
     in_default_sweep=lambda size: False,
 )
-FOREST = Family(about="a random forest", alone=lambda options, size: Forest(), candidates=_forests)
+FOREST = Family(
+    about="a random forest",
+    alone=lambda options, size: Forest(),
+    candidates=_forests,
+    in_default_sweep=lambda size: size.rows > SHORT_TABLE,
+    under_effort={"quick": False, "thorough": True},
+)

@@ -12,6 +12,7 @@ from jaxmodels.learners.warped_process import WarpedProcess
 from jaxmodels.model.steps import Chain, Dense, Kernel, Products, Sum, matern
 
 TUNING_ROWS = 400  # the settings are found on this many; the fit then uses all
+THOROUGH_TUNING_ROWS = 1_000  # for the warped process
 MOST_EVALUATIONS = 50
 MOST_POINTS = 3_000
 MOST_CELLS = 1_000_000
@@ -153,7 +154,8 @@ def _trend_chain(x: np.ndarray, weights: np.ndarray, settings: Hyperparameters) 
 
 
 def _candidates(options: LearnerOptions, size: TableSize) -> list[Learner]:
-    candidates: list[Learner] = [WarpedProcess(), GaussianProcess(trend=True)]
+    warped = WarpedProcess(tuning_rows=THOROUGH_TUNING_ROWS) if options.effort == "thorough" else WarpedProcess()
+    candidates: list[Learner] = [warped, GaussianProcess(trend=True)]
     if size.rows <= TINY_TABLE:  # too few rows to fix many settings
         candidates.append(GaussianProcess())
     if size.columns > MOST_LENGTHS // 2:
@@ -161,4 +163,6 @@ def _candidates(options: LearnerOptions, size: TableSize) -> list[Learner]:
     return candidates
 
 
-GP = Family(about="Gaussian processes", alone=lambda options, size: WarpedProcess(starts=2), candidates=_candidates)
+GP = Family(
+    about="Gaussian processes", alone=lambda options, size: WarpedProcess().for_refit("best"), candidates=_candidates
+)

@@ -40,9 +40,15 @@ ONE_NETWORK = Levels(layers=(1,), upper=(4,), lower=(4,), topology=("II",), tran
 class GridNet(Net):
     """Small enough to write out as a formula."""
 
+    MAY_STOP_EARLY = False  # it has raced already
+    POOLED = True
+
     name: str = GRID
+    restarts: bool = True  # in the refit; one of a pool needs none
 
     def for_refit(self, keep: Keep) -> Self:
+        if not self.restarts:
+            return self
         starts = self.training.starts
         more = max(starts, min(MOST_REFIT_STARTS, REFIT_STARTS_FACTOR * starts))
         return replace(self, training=replace(self.training, starts=more, keep=keep))

@@ -27,6 +27,7 @@ ADAM_RATE = 0.01
 HIGHEST_DESCENT_RATE = 0.03
 STABLE_STEP = 0.1  # the learning rate times the loss's steepest curvature
 CURVATURE_ROWS = 2_000
+ONE_PROGRAM_ROWS = 128  # up to here, padding the race and the folds to the whole table costs less than compiling each
 
 
 class _Starts(NamedTuple):
@@ -89,7 +90,8 @@ def _train(
         weights = np.stack([each.weights for each in populations])
         population = population.with_axis(FOLD, np.arange(len(lessons))).replace(weights=weights)
         trainer = jax.tree.map(lambda *values: np.reshape(values, (-1, 1, 1)), *trainers)
-    x, y, row_weights = _stacked([lesson.examples for lesson in lessons])
+    shares_programs = training.trainer == "lm" and lessons[0].table_rows <= ONE_PROGRAM_ROWS
+    x, y, row_weights = _stacked([lesson.examples for lesson in lessons], lessons[0].table_rows * shares_programs)
     validation = _stacked([lesson.watch for lesson in lessons if lesson.watch]) if training.patience else None
     return train(
         population,
@@ -105,9 +107,9 @@ def _train(
     )
 
 
-def _stacked(folds: Sequence[Examples]) -> tuple[np.ndarray, ...]:
+def _stacked(folds: Sequence[Examples], least_rows: int = 0) -> tuple[np.ndarray, ...]:
     """x, y and the rows' weights. Shorter folds are filled up with rows of weight 0."""
-    longest = max(len(each.y) for each in folds)
+    longest = max(least_rows, *(len(each.y) for each in folds))
     x = np.stack([np.pad(each.x, ((0, longest - len(each.x)), (0, 0))) for each in folds])
     y = np.stack([np.pad(each.y, (0, longest - len(each.y))) for each in folds])
     weights = np.stack([np.arange(longest) < len(each.y) for each in folds])

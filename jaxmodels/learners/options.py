@@ -8,6 +8,7 @@ from jaxmodels.learners.registry import FAMILIES
 from jaxmodels.settings import Settings, Units, distinct_words, refuse_first
 
 TrainerName = Literal["lm", "momentum", "adam", "gd"]
+Effort = Literal["quick", "normal", "thorough"]
 GRID = "nets"  # the family that the shaping options are for
 MOST_LAYERS = 8
 
@@ -22,6 +23,7 @@ class LearnerOptions(Settings):
     learners: Annotated[tuple[Annotated[str, AfterValidator(_known_family)], ...], distinct_words(str.lower)] = Field(
         (), description=f"Kinds of model: {', '.join(FAMILIES)}."
     )
+    effort: Effort = "normal"  # an option of `sweep` alone
 
     layers: Units = Field((), description="Hidden layers of a modular network. The grid has 1-2.")
     upper: Units = Field((), description="Neurons in each layer of the upper branch. The grid has 2-10.")

@@ -37,6 +37,7 @@ class Mean(Learner):
 @dataclass(frozen=True)
 class Polynomial(Learner):
     TRANSFORMS_TRIED = sys.maxsize  # it is cheap, and gains most from the right one
+    MAY_STOP_EARLY = False
 
     name: Literal["linear", "quadratic"]
     ridge: bool = False  # shrink by the amount with most evidence; always done when terms outnumber rows

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 FAMILIES = {
     "nets": "jaxmodels.learners.grid:NETS",
     "mlp": "jaxmodels.learners.relu_networks:MLP",
+    "periodic": "jaxmodels.learners.periodic:PERIODIC",
     "linear": "jaxmodels.learners.polynomial:LINEAR",
     "quadratic": "jaxmodels.learners.polynomial:QUADRATIC",
     "gp": "jaxmodels.learners.gaussian_process:GP",

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from jaxmodels.learners.base import LONG_TABLE, SHORT_TABLE, Family, TableSize
+from jaxmodels.learners.base import LONG_TABLE, Family, TableSize
 from jaxmodels.learners.networks import Net, Training
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.nets.architecture import plain
@@ -53,7 +53,8 @@ MLP = Family(
     about="a ReLU network",
     alone=lambda options, size: _mlp(TableSize(LONG_TABLE, size.columns)),  # the same network on any table
     candidates=lambda options, size: [_mlp(size)],
-    in_default_sweep=lambda size: size.rows > SHORT_TABLE,
+    in_default_sweep=lambda size: size.rows > LONG_TABLE,
+    under_effort={"quick": False},
 )
 DEEP = _papers_family(PAPERS_DEEP)
 DEEPER = _papers_family(PAPERS_DEEPER)

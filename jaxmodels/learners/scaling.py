@@ -19,6 +19,9 @@ KNEE_QUANTILE_WITH_ZEROS = 0.1
 INPUT_REACH = 0.5
 TARGET_REACH = 1.0
 
+COMPONENTS = 16
+NEGLIGIBLE_COMPONENT = 1e-7  # of the largest; a smaller one is rounding error
+
 SCREENING_ROWS = 3_000
 SCREENING_CLIP = 4  # standard deviations, so that no one row chooses a column
 SQUARES_HANDICAP = 0.8
@@ -61,6 +64,15 @@ def fit_scale(x: np.ndarray, compress: bool) -> Scale:
     knee = _knees(np.where(gaps, fill, x)) if compress else np.zeros(len(columns))
     unscaled = Scale(np.arange(len(columns)), fill, knee, centre=np.zeros_like(fill), spread=np.ones_like(fill))(x)
     return Scale(columns, fill, knee, centre=unscaled.mean(axis=0), spread=unscaled.std(axis=0).clip(LEAST_SPREAD))
+
+
+def principal_components(scaled: np.ndarray, count: int) -> Dense:
+    """The leading ones, each scaled to a spread of 1. In a spectrum, the faint ones often hold the signal."""
+    sampled = scaled[:: math.ceil(len(scaled) / SCREENING_ROWS)]
+    _, strengths, directions = np.linalg.svd(sampled, full_matrices=False)
+    kept = max(1, min(count, np.sum(strengths > NEGLIGIBLE_COMPONENT * strengths[0])))
+    spreads = strengths[:kept].clip(LEAST_SPREAD) / math.sqrt(len(sampled))
+    return Dense(directions[:kept] / spreads[:, None], np.zeros(kept))
 
 
 def input_clip(scaled: np.ndarray) -> Clip:

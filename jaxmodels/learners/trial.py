@@ -11,9 +11,9 @@ import numpy as np
 from jaxmodels.arrays import Array
 from jaxmodels.learners.base import Examples, Fit, Lesson, TableSize
 from jaxmodels.learners.candidate import Candidate
-from jaxmodels.learners.scaling import TargetScale, fit_scale, input_clip, screen, target_clip
+from jaxmodels.learners.scaling import TargetScale, fit_scale, input_clip, principal_components, screen, target_clip
 from jaxmodels.model.spread import Limits
-from jaxmodels.model.steps import Chain, evaluate
+from jaxmodels.model.steps import Chain, evaluate, through
 from jaxmodels.synth.spec import Method
 
 MOST_SCORED_ROWS = 5_000  # for the training error
@@ -122,17 +122,23 @@ class Trial:
         real, held = self._examples(data, rows), self._examples(data, self.held)
 
         target_scale = TargetScale.fit(real.y, first.transform.log_target)
-        scale = screen(fit_scale(real.x, first.transform.log_inputs), real.x, target_scale(real.y), size.columns)
+        scale = fit_scale(real.x, first.transform.log_inputs)
+        if first.transform.components:
+            coding: Chain = (scale, principal_components(scale(real.x), size.columns))
+        else:
+            coding = (screen(scale, real.x, target_scale(real.y), size.columns),)
         x, y = real
         if first.augment:  # real rows come first where a learner takes only so many
             room = first.learner.most_rows(self.columns) - size.rows
             made = synthetic[first.augment]
             x, y = np.vstack([x, made.x[:room]]), np.concatenate([y, made.y[:room]])
-        examples = Examples(scale(x), target_scale(y))
+        examples = Examples(through(coding, x), target_scale(y))
         clip = input_clip(examples.x)
-        watch = Examples(clip(scale(held.x)), target_scale(held.y)) if self.watch_held else None
+        watch = Examples(clip(through(coding, held.x)), target_scale(held.y)) if self.watch_held else None
         back = (*target_scale.undoing(), target_clip(real.y, data.limits.get(self.target, Limits())))
-        return _Prepared(self, batch, Lesson(examples, watch, self.seed), (scale, clip), back, real, held)
+        return _Prepared(
+            self, batch, Lesson(examples, watch, self.seed, len(data.x)), (*coding, clip), back, real, held
+        )
 
 
 class _Prepared(NamedTuple):

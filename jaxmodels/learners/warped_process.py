@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy  # its parts load on first use
 
-from jaxmodels.learners.base import Examples, Fit, Keep, Learner, TableSize
+from jaxmodels.learners.base import SHORT_TABLE, Examples, Fit, Keep, Learner, TableSize
 from jaxmodels.model.steps import (
     MATERN_FALL,
     MATERN_MATRICES,
@@ -23,7 +23,9 @@ from jaxmodels.model.steps import (
     matern,
 )
 
-TUNING_ROWS = 500  # the settings are found on this many; the fit then uses all
+# The settings are found on this many rows, and the fit then uses all. The time goes as their square or more.
+TUNING_ROWS = 300
+REFIT_TUNING_ROWS = 500
 MOST_EVALUATIONS = 100
 MOST_POINTS = 2_000
 # Of a wider table it gets the most useful inputs: as many as its rows can support, within these limits.
@@ -84,16 +86,19 @@ class Room:
 
 @dataclass(frozen=True)
 class WarpedProcess(Learner):
-    TRANSFORMS_TRIED = 1  # it learns its own for the inputs
-
+    tuning_rows: int = TUNING_ROWS
     starts: int = 1  # whose fits are averaged, on a table small enough to tune on whole
     name: str = "gp"
+
+    def transforms_tried(self, size: TableSize) -> int:
+        """It learns its own for the inputs, but on a short table the scouts often misjudge the target's."""
+        return 2 if size.rows <= SHORT_TABLE else 1
 
     def details(self) -> list[str]:
         return ["warped"]
 
     def seconds(self, size: TableSize) -> float:
-        return self.starts * (0.03 + 2.5e-6 * min(size.rows, TUNING_ROWS) ** 2) + 6e-8 * size.rows**2
+        return self.starts * (0.03 + 2.5e-6 * min(size.rows, self.tuning_rows) ** 2) + 6e-8 * size.rows**2
 
     def most_columns(self, size: TableSize) -> int:
         if size.columns <= MOST_INPUTS:
@@ -104,15 +109,15 @@ class WarpedProcess(Learner):
         return MOST_POINTS
 
     def for_refit(self, keep: Keep) -> Self:
-        return replace(self, starts=2)
+        return replace(self, starts=2, tuning_rows=max(self.tuning_rows, REFIT_TUNING_ROWS))
 
     def fit(self, examples: Examples, seed: int) -> Fit:
         rng = np.random.default_rng(seed)
         ranking = _ranking(examples.x)
         rows = RankedExamples(examples.x, ranking(examples.x), examples.y)
-        chosen = rng.permutation(len(rows.y))[:TUNING_ROWS]
+        chosen = rng.permutation(len(rows.y))[: self.tuning_rows]
         tuning = RankedExamples(*(part[chosen] for part in rows))
-        starts = self.starts if len(rows.y) <= TUNING_ROWS else 1
+        starts = self.starts if len(rows.y) <= self.tuning_rows else 1
         chains = tuple(_as_chain(_likeliest(tuning, rng), rows, ranking) for _ in range(starts))
         return Fit((Blend(chains, np.full(starts, 1 / starts)),) if starts > 1 else chains[0])
 

@@ -17,7 +17,7 @@ CACHE_FACTOR = 32  # trees and kernels pass over a piece many times, so theirs a
 MANY_COLUMNS = 64  # from here on, a kernel's time goes on one matrix product, which is fastest on large pieces
 USUAL_WIDTH = 64  # the columns that a chain is expected to make of a narrow table
 
-Transfer = Literal["linear", "tanh", "sigmoid", "relu"]
+Transfer = Literal["linear", "tanh", "sigmoid", "relu", "silu"]
 Smoothness = Literal["5/2", "3/2"]  # of a Matérn kernel
 MATERN_FALL = {"5/2": 5 / 6, "3/2": 3 / 2}
 MATERN_MATRICES = 3  # that working one out takes
@@ -70,6 +70,8 @@ class Dense:
             z = 0.5 + 0.5 * np.tanh(z / 2)  # unlike 1 / (1 + exp(-z)), it never overflows
         elif self.transfer == "relu":
             z = np.maximum(z, 0)
+        elif self.transfer == "silu":
+            z = z * (0.5 + 0.5 * np.tanh(z / 2))
         return np.hstack([x, z]) if self.carry else z
 
     def output_width(self, width: int) -> int:

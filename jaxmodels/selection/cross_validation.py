@@ -106,10 +106,11 @@ class CrossValidator:
         *,
         watch_held: bool = False,
         keep_models: bool = False,
+        first_fold: int = 0,
     ) -> list[Validated]:
-        """Fit every candidate to every fold. The keywords are those of `Trial`."""
+        """Fit every candidate to every fold. `first_fold` numbers them; the other keywords are those of `Trial`."""
         trials = []
-        for number, fold in enumerate(folds):
+        for number, fold in enumerate(folds, start=first_fold):
             everything = Trial(
                 candidates=tuple(dict.fromkeys(candidates)),
                 target=self.target,

@@ -23,7 +23,7 @@ TRAINING_ROWS = 128
 HELD_ROWS = 500
 SHARE_OF_FOLDS_HELD = 0.25
 SHARE_OF_EPOCHS = 0.4
-STARTS_ON_SHORT_TABLES = 3  # there, starts are cheap and their luck is much of the error
+SEVERAL_STARTS = 3
 PLACES_BY_CRITERION = 4  # further ones, for the best by AIC or MDL when that is to rank them
 
 
@@ -35,7 +35,7 @@ class Band(NamedTuple):
 
 
 BANDS = (Band(8, places=2), Band(14, places=2), Band(24, places=2), Band(32, places=3), Band(math.inf, places=3))
-BANDS_ON_LONG_TABLES = (Band(20, places=1), Band(30, places=2), Band(math.inf, places=2))
+FEW_BANDS = (Band(20, places=1), Band(30, places=2), Band(math.inf, places=2))
 
 
 class RaceResult(NamedTuple):
@@ -48,17 +48,20 @@ def race(
 ) -> RaceResult:
     """`transforms` has the most promising first."""
     rows = len(split.usable)
+    is_thorough, is_short = options.effort == "thorough", rows <= SHORT_TABLE
+    grid = raced_architectures(options, validator.columns)
+    is_raced = len(grid) > sum(band.places for band in BANDS)
+    is_pooled = is_short and is_raced and rank_by == "cv"  # and so evens out the luck of its starts
     full = replace(
-        training_for(options, usual_starts=STARTS_ON_SHORT_TABLES if rows <= SHORT_TABLE else 1),
+        training_for(options, usual_starts=SEVERAL_STARTS if is_thorough or (is_short and not is_pooled) else 1),
         keep="median" if rank_by == "cv" else "best",
     )
-    grid = raced_architectures(options, validator.columns)
-    if len(grid) <= sum(band.places for band in BANDS):
+    if not is_raced:
         return RaceResult([Candidate(GridNet(network, full), transforms[0]) for network in grid], [])
 
     short = replace(full, epochs=max(1, round(full.epochs * SHARE_OF_EPOCHS)), starts=1)
     standings = _run(validator, split, grid, short, transforms[0])
-    chosen = _best_of_each_band(standings, BANDS_ON_LONG_TABLES if rows > LONG_TABLE else BANDS)
+    chosen = _best_of_each_band(standings, FEW_BANDS if rows > LONG_TABLE or options.effort == "quick" else BANDS)
     if rank_by in ("aic", "mdl"):
         chosen += sorted(standings, key=lambda network: standings[network].merit(rank_by))[:PLACES_BY_CRITERION]
 
@@ -66,7 +69,8 @@ def race(
     best = transforms[0]
     runner_up = transforms[1] if len(transforms) > 1 else best
     turns = zip(dict.fromkeys(chosen), cycle([best, best, runner_up]))
-    finalists = [Candidate(GridNet(network, full), transform) for network, transform in turns]
+    restarts = is_thorough or not (is_pooled or options.effort == "quick")
+    finalists = [Candidate(GridNet(network, full, restarts=restarts), transform) for network, transform in turns]
     return RaceResult(finalists, [standing for network, standing in standings.items() if network not in chosen])
 
 

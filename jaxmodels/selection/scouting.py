@@ -16,6 +16,7 @@ from jaxmodels.selection.splits import Fold, Split
 
 SCOUTS = (GaussianProcess(), Polynomial("linear", ridge=True))
 SCOUT_ROWS = 300
+WIDE_TABLE = 24  # columns, beyond which networks would see only some
 WIDE_RANGE = 5  # a target whose values differ by this factor may be better modelled as a logarithm
 
 
@@ -52,5 +53,7 @@ def _try_scouts(validator: CrossValidator, split: Split, rules: Rules) -> list[V
     log_target = [False, True] if could_log and not rules.log_target else [rules.log_target]
 
     transforms = [Transform(log_inputs=inputs, log_target=target) for inputs, target in product(log_inputs, log_target)]
+    if validator.columns > WIDE_TABLE:
+        transforms += [Transform(components=True, log_target=target) for target in log_target]
     candidates = [Candidate(learner, transform) for learner, transform in product(SCOUTS, transforms)]
     return [each for each in validator.validate(candidates, folds) if each.sound]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxmodels.learners.base import Keep, TableSize
+from jaxmodels.learners.base import SHORT_TABLE, Keep, TableSize
 from jaxmodels.learners.candidate import Candidate, Transform
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.polynomial import Mean
@@ -15,6 +15,7 @@ from jaxmodels.model.steps import Blend
 from jaxmodels.selection.augmenting import try_synthetic_rows
 from jaxmodels.selection.blend import Choice, choose_blend, choose_one, clearly_smaller
 from jaxmodels.selection.cross_validation import CrossValidator, Validated
+from jaxmodels.selection.final import cross_validate
 from jaxmodels.selection.race import RaceResult, race
 from jaxmodels.selection.records import Chosen, Rules, Selection
 from jaxmodels.selection.refitting import as_chosen, learning_curves, require_refitted
@@ -24,6 +25,7 @@ from jaxmodels.selection.splits import Split
 from jaxmodels.selection.standings import RankBy, Standing, require_rankable, standings_of
 
 MEAN = Candidate(Mean())
+POOL_REACH = 4  # a network with this many times the pool's median squared error has failed to train
 
 
 class Team(NamedTuple):
@@ -45,7 +47,8 @@ def run_tournament(
     if options.includes_grid:
         raced = race(validator, split, options, rules.rank_by, scouted.transforms)
     rivals = _rivals(options, TableSize(len(split.usable), validator.columns), scouted.transforms, rules)
-    finalists = validator.validate([*raced.finalists, *rivals], split.folds)
+    may_stop = not options.learners and options.effort != "thorough" and rules.rank_by in ("cv", "mse")
+    finalists, stopped = cross_validate(validator, split, groups, [*raced.finalists, *rivals], may_stop)
     synthetic = try_synthetic_rows(validator, split, held_groups, finalists, rules.augment) if rules.augment else {}
     tried = [*finalists, *synthetic]
     standings = dict(zip(tried, standings_of(tried), strict=True))
@@ -70,7 +73,7 @@ def run_tournament(
         split=split,
         best=_blended(members, team, mean.measured),
         single=as_chosen(small, refits[-1]) if small and refits[-1].sound else None,
-        standings=[*weighted, *raced.others],
+        standings=[*weighted, *stopped, *raced.others],
         rank_by=rules.rank_by,
         curves=learning_curves([each for each in refits if each.sound]),
         outliers=scouted.outliers,
@@ -82,19 +85,21 @@ def run_tournament(
 def _rivals(options: LearnerOptions, size: TableSize, transforms: Sequence[Transform], rules: Rules) -> list[Candidate]:
     """What is tried beside the grid of networks."""
     untransformed = [Transform(log_target=rules.log_target)]
-    names = options.learners or [name for name in FAMILIES if load_family(name).in_default_sweep(size)]
+    names = options.learners or [name for name in FAMILIES if load_family(name).takes_part(size, options.effort)]
     return [
         Candidate(learner, transform)
         for name in names
         for learner in load_family(name).candidates(options, size)
-        for transform in transforms[: learner.TRANSFORMS_TRIED] or untransformed
+        for transform in transforms[: learner.transforms_tried(size)] or untransformed
     ]
 
 
 def _choose_team(standings: Mapping[Validated, Standing], groups: np.ndarray, rank_by: RankBy, seed: int) -> Team:
     errors = np.stack([each.errors for each in standings], axis=1)
     if rank_by == "cv":
-        choice = choose_blend(errors, groups, seed)
+        shares = _members(list(standings), len(groups))
+        choice = choose_blend(errors @ shares, groups, seed)
+        choice = choice._replace(weights=shares @ choice.weights)
     elif rank_by == "mse":
         choice = choose_one(errors, groups, seed)
     else:  # chosen by its training error, so its held-out errors are fair as they stand
@@ -102,6 +107,17 @@ def _choose_team(standings: Mapping[Validated, Standing], groups: np.ndarray, ra
         choice = Choice(np.eye(len(standings))[winner], errors[:, winner])
     weights = {each.candidate: weight for each, weight in zip(standings, choice.weights, strict=True) if weight}
     return Team(weights, choice.errors)
+
+
+def _members(validated: Sequence[Validated], rows: int) -> np.ndarray:
+    """(candidates, members): what the blend weighs. Few rows cannot tell networks apart, so there they count as one."""
+    alone = np.eye(len(validated))
+    is_pooled = np.array([each.candidate.learner.POOLED and not each.candidate.augment for each in validated])
+    if rows > SHORT_TABLE or not is_pooled.any():
+        return alone
+    errors = np.array([each.mse for each in validated])
+    is_kept = is_pooled & (errors <= POOL_REACH * np.median(errors[is_pooled]))
+    return np.column_stack([alone[:, ~is_pooled], is_kept / is_kept.sum()])
 
 
 def _blended(refits: Sequence[Validated], team: Team, measured: np.ndarray) -> Chosen:

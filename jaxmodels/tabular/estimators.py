@@ -150,6 +150,7 @@ class SweepRegressor(_TableRegressor):
         self,
         learners: Sequence[str] | None = None,
         *,
+        effort: str = "normal",
         folds: int | None = None,
         rank_by: str = "cv",
         log_target: bool = False,
@@ -158,6 +159,7 @@ class SweepRegressor(_TableRegressor):
         seed: int = 0,
     ) -> None:
         self.learners = learners
+        self.effort = effort
         self.folds = folds
         self.rank_by = rank_by
         self.log_target = log_target

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from jaxmodels.learners.options import GRID, LearnerOptions
+from jaxmodels.learners.options import GRID, Effort, LearnerOptions
 from jaxmodels.settings import Lines, Names, Seed, TableSpec, is_whole, refuse_first
 from jaxmodels.synth.spec import Method
 
@@ -74,6 +74,7 @@ class DataSpec(TableSpec):
 
 class SweepSpec(LearnerOptions, DataSpec):
     command: Literal["sweep"] = "sweep"
+    effort: Effort = Field("normal", description="How long to search: quick, normal or thorough.")
     keep_outliers: bool = Field(False, description="Keep rows whose target looks grossly wrong.")
     exhaustive: bool = Field(False, description="Train every network in full on one split, with no racing.")
     rank_by: Literal["cv", "mse", "aic", "mdl"] = Field(
@@ -86,6 +87,7 @@ class SweepSpec(LearnerOptions, DataSpec):
             faults = {
                 "--exhaustive trains networks only. Leave out --learners.": set(self.learners) - {GRID},
                 "--exhaustive uses one split, not folds. Leave out --folds.": self.folds,
+                "--exhaustive trains every network in full. Leave out --effort.": self.effort != "normal",
                 AUGMENT_NEEDS_SWEEP: self.augment,
             }
             refuse_first(faults)

@@ -6,7 +6,7 @@ from jaxmodels.errors import InputError
 from jaxmodels.selection.splits import Fold, Split, deal_folds
 from jaxmodels.tables.dataset import Dataset
 from jaxmodels.tables.folds import Part, deal
-from jaxmodels.tabular.spec import DataSpec
+from jaxmodels.tabular.spec import DataSpec, SweepSpec
 
 # Shares of training, validation and test rows.
 ALL_TRAINING = (1, 0, 0)
@@ -14,6 +14,7 @@ PAPERS_SHARES = (50, 30, 20)
 WITH_VALIDATION = (50, 30, 0)
 WITH_TEST = (80, 0, 20)
 FOLDS_UP_TO_ROWS = {200: 10, 5_000: 5}  # a short table cannot spare many rows, and a long one needs few folds
+QUICK_FOLDS_UP_TO_ROWS = {30: 10, 500: 5}
 FEWEST_FOLDS = 3
 FEWEST_TRAINING_ROWS = 4
 
@@ -33,7 +34,7 @@ def split_for(spec: DataSpec, dataset: Dataset, target: str, needs_three_parts: 
     if len(validation):
         folds: tuple[Fold, ...] = (Fold(train, validation),)
     else:
-        folds = deal_folds(train, dataset.groups[train], spec.folds or _usual_folds(len(train)), spec.seed)
+        folds = deal_folds(train, dataset.groups[train], spec.folds or _usual_folds(len(train), spec), spec.seed)
     fewest = min((len(fold.train) for fold in folds), default=0)
     wants_test = needs_three_parts or spec.split or spec.test
     if fewest < FEWEST_TRAINING_ROWS or (wants_test and not len(test)):
@@ -59,5 +60,7 @@ def _add_missing_parts(parts: np.ndarray, groups: np.ndarray, seed: int) -> None
             parts[training] = deal(groups[training], shares, seed)
 
 
-def _usual_folds(rows: int) -> int:
-    return next((folds for most_rows, folds in FOLDS_UP_TO_ROWS.items() if rows <= most_rows), FEWEST_FOLDS)
+def _usual_folds(rows: int, spec: DataSpec) -> int:
+    is_quick = isinstance(spec, SweepSpec) and spec.effort == "quick"
+    steps = QUICK_FOLDS_UP_TO_ROWS if is_quick else FOLDS_UP_TO_ROWS
+    return next((folds for most_rows, folds in steps.items() if rows <= most_rows), FEWEST_FOLDS)

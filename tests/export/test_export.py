@@ -118,7 +118,7 @@ def model():
 
     knee = np.where(np.arange(terms) < 2, 0.5, 0.0)
     scale = Scale(np.roll(np.arange(terms), 2), normal(size=terms), knee, normal(size=terms), np.full(terms, 2.0))
-    nets = [(dense(3, 9, name, True), dense(2, 12, name), dense(1, 2)) for name in ("tanh", "sigmoid", "relu", "tanh")]
+    nets = [(dense(3, 9, name, True), dense(2, 12, name), dense(1, 2)) for name in ("tanh", "sigmoid", "relu", "silu")]
     trees = Trees(
         np.array([0, 5, 6]),
         np.array([0, 2, 0, 0, 0, 0, 8, 0, 0]),

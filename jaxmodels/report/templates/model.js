@@ -5,6 +5,7 @@ const transfers = {
   tanh: Math.tanh,
   sigmoid: (z) => 1 / (1 + Math.exp(-z)),
   relu: (z) => Math.max(z, 0),
+  silu: (z) => z / (1 + Math.exp(-z)),
 };
 
 // Each is of the distance between two points.

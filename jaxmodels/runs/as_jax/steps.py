@@ -8,7 +8,13 @@ import numpy as np
 
 from jaxmodels.model import steps
 
-TRANSFERS = {"linear": lambda z: z, "tanh": jnp.tanh, "sigmoid": jax.nn.sigmoid, "relu": jax.nn.relu}
+TRANSFERS = {
+    "linear": lambda z: z,
+    "tanh": jnp.tanh,
+    "sigmoid": jax.nn.sigmoid,
+    "relu": jax.nn.relu,
+    "silu": jax.nn.silu,
+}
 
 
 def through(chain: steps.Chain, x: jax.Array) -> jax.Array:
