@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from jaxmodels.learners.base import Ending, Examples, Fit, Lesson
+from jaxmodels.learners.base import LONG_TABLE, Ending, Examples, Fit, Lesson
 from jaxmodels.learners.networks import Training
 from jaxmodels.model.steps import Chain, Dense, Median, evaluate
 from jaxmodels.nets.architecture import Architecture
@@ -27,7 +27,8 @@ ADAM_RATE = 0.01
 HIGHEST_DESCENT_RATE = 0.03
 STABLE_STEP = 0.1  # the learning rate times the loss's steepest curvature
 CURVATURE_ROWS = 2_000
-ONE_PROGRAM_ROWS = 128  # up to here, padding the race and the folds to the whole table costs less than compiling each
+FEW_ROWS = 128  # so few that even the race is padded to them
+MOST_OF_TABLE = 0.75
 
 
 class _Starts(NamedTuple):
@@ -90,8 +91,7 @@ def _train(
         weights = np.stack([each.weights for each in populations])
         population = population.with_axis(FOLD, np.arange(len(lessons))).replace(weights=weights)
         trainer = jax.tree.map(lambda *values: np.reshape(values, (-1, 1, 1)), *trainers)
-    shares_programs = training.trainer == "lm" and lessons[0].table_rows <= ONE_PROGRAM_ROWS
-    x, y, row_weights = _stacked([lesson.examples for lesson in lessons], lessons[0].table_rows * shares_programs)
+    x, y, row_weights = _stacked([lesson.examples for lesson in lessons], _shared_rows(training, lessons[0]))
     validation = _stacked([lesson.watch for lesson in lessons if lesson.watch]) if training.patience else None
     return train(
         population,
@@ -105,6 +105,12 @@ def _train(
         threads=1,
         meter=meter,
     )
+
+
+def _shared_rows(training: Training, lesson: Lesson) -> int:
+    """The rows to pad to, if any. Padding a fold to its whole table often costs less than a program of its own."""
+    is_most = MOST_OF_TABLE * lesson.table_rows <= len(lesson.examples.y) <= LONG_TABLE
+    return lesson.table_rows if training.trainer == "lm" and (is_most or lesson.table_rows <= FEW_ROWS) else 0
 
 
 def _stacked(folds: Sequence[Examples], least_rows: int = 0) -> tuple[np.ndarray, ...]:

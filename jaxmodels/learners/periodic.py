@@ -1,5 +1,6 @@
 """Wide networks on periodic embeddings of each input (Gorishniy, Rubachev and Babenko, 2022), for sharp, clean data."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,6 +9,7 @@ from jaxmodels.learners.base import LONG_TABLE, SHORT_TABLE, Examples, Family, F
 from jaxmodels.learners.options import LearnerOptions
 
 MOST_INPUTS = 64
+BATCH_SIZE_UP_TO_ROWS = {100: 32, LONG_TABLE: 96, math.inf: 256}
 SECONDS_PER_ROW_SEEN = 4e-6
 
 
@@ -23,7 +25,7 @@ class PeriodicNet(Learner):
     name: str = "periodic"
 
     def batch_size(self, rows: int) -> int:
-        return min(rows, 96 if rows <= LONG_TABLE else 256)
+        return next(size for most_rows, size in BATCH_SIZE_UP_TO_ROWS.items() if rows <= most_rows)
 
     def seconds(self, size: TableSize) -> float:
         return SECONDS_PER_ROW_SEEN * self.starts * self.updates * self.batch_size(size.rows)

@@ -8,7 +8,7 @@ import optax
 from jax.typing import ArrayLike
 from jaxtyping import Float
 
-from jaxmodels.arrays import SameArray
+from jaxmodels.arrays import SameArray, round_up
 from jaxmodels.learners.base import Ending, Examples, Fit
 from jaxmodels.learners.periodic import PeriodicNet
 from jaxmodels.learners.scaling import input_clip
@@ -24,6 +24,7 @@ FEATURES = 6  # that each input's waves are mixed into
 FREQUENCY_SPREAD = 0.3  # at the start, in cycles per standard deviation
 WIDTHS = (96, 96, 96)
 LEARNING_RATE = 0.006
+BATCHES_MULTIPLE = 16  # rows are padded to this, so that folds and tables of other lengths share a program
 WARM_UP = 0.03  # of the updates
 # An embedding is stored as straight lines between this many knots at the data, and as many again in the gaps.
 KNOTS = 48
@@ -56,11 +57,21 @@ def fit_periodic(net: PeriodicNet, examples: Examples, seed: int) -> Fit:
     x, y = examples
     network = _Network(tuple(place for place, column in enumerate(x.T) if len(np.unique(column)) > 2))
     batch_size = net.batch_size(len(y))
-    batches = len(y) // batch_size
+    rows = np.arange(round_up(len(y), BATCHES_MULTIPLE * batch_size))
+    batches = len(rows) // batch_size
     epochs = max(1, net.updates // batches)
     trainer = from_optax(_optimiser, batch_size, updates=float(epochs * batches), weight_decay=net.weight_decay)
     population = init_population(seed, network, x.shape[1], starts=net.starts)
-    trained, history = train(population, x, y, trainer, epochs, loss=optax.huber_loss, threads=1)
+    trained, history = train(
+        population,
+        x[rows % len(y)],
+        y[rows % len(y)],
+        trainer,
+        epochs,
+        loss=optax.huber_loss,
+        row_weights=rows < len(y),
+        threads=1,
+    )
     sound = np.flatnonzero(history.status[0] != Status.DIVERGED).tolist()
     chains = tuple(_as_chain(network, trained.network(0, start)[1]["params"], x) for start in sound)
     return Fit(
