@@ -44,7 +44,7 @@ class GridNet(Net):
     POOLED = True
 
     name: str = GRID
-    restarts: bool = True  # in the refit; one of a pool needs none
+    restarts: bool = True  # whether the refit has more starts
 
     def for_refit(self, keep: Keep) -> Self:
         if not self.restarts:

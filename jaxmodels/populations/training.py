@@ -213,9 +213,9 @@ def _luck(key: PRNGKeyArray | int, population: Population) -> Luck:
 def _check_resumable(history: History, population: Population, groups: Sequence[Group]) -> None:
     counts = [len(checkpoint.first_loss) for checkpoint in history.bookmark.checkpoints]
     is_alike = history.status.shape == population.shape and counts == [len(group.places) for group in groups]
-    if not is_alike or not (
-        is_tracing() or (history.bookmark.fingerprints == data.fingerprints(population.weights)).all()
-    ):
+    if is_alike and not is_tracing():
+        is_alike = np.array_equal(history.bookmark.fingerprints, data.fingerprints(population.weights))
+    if not is_alike:
         raise InputError(NOT_THAT_TRAINING)
 
 

@@ -107,9 +107,8 @@ def compiled_for(program: Program, *arguments: object, occasion: object) -> Exec
 
 def run_compiled(function: Callable[..., Result], *arguments: object, **static: Hashable) -> Result:
     """What `jax.jit(function)` would give, from a program that is kept. The keywords are compiled in."""
-    result: Result = compiled_for(_Plain(function, tuple(static.items())), *arguments, occasion=object()).on()(
-        *arguments
-    )
+    executable = compiled_for(_Plain(function, tuple(static.items())), *arguments, occasion=object())
+    result: Result = executable.on()(*arguments)
     return result
 
 

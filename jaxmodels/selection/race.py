@@ -48,12 +48,13 @@ def race(
 ) -> RaceResult:
     """`transforms` has the most promising first."""
     rows = len(split.usable)
-    is_thorough, is_short = options.effort == "thorough", rows <= SHORT_TABLE
+    is_quick, is_thorough = options.effort == "quick", options.effort == "thorough"
     grid = raced_architectures(options, validator.columns)
     is_raced = len(grid) > sum(band.places for band in BANDS)
-    is_pooled = is_short and is_raced and rank_by == "cv"  # and so evens out the luck of its starts
+    # On a short table the luck of a start is much of the error, unless a pool of networks evens it out.
+    needs_starts = rows <= SHORT_TABLE and not (is_raced and rank_by == "cv")
     full = replace(
-        training_for(options, usual_starts=SEVERAL_STARTS if is_thorough or (is_short and not is_pooled) else 1),
+        training_for(options, usual_starts=SEVERAL_STARTS if is_thorough or needs_starts else 1),
         keep="median" if rank_by == "cv" else "best",
     )
     if not is_raced:
@@ -61,7 +62,7 @@ def race(
 
     short = replace(full, epochs=max(1, round(full.epochs * SHARE_OF_EPOCHS)), starts=1)
     standings = _run(validator, split, grid, short, transforms[0])
-    chosen = _best_of_each_band(standings, FEW_BANDS if rows > LONG_TABLE or options.effort == "quick" else BANDS)
+    chosen = _best_of_each_band(standings, FEW_BANDS if rows > LONG_TABLE or is_quick else BANDS)
     if rank_by in ("aic", "mdl"):
         chosen += sorted(standings, key=lambda network: standings[network].merit(rank_by))[:PLACES_BY_CRITERION]
 
@@ -69,8 +70,7 @@ def race(
     best = transforms[0]
     runner_up = transforms[1] if len(transforms) > 1 else best
     turns = zip(dict.fromkeys(chosen), cycle([best, best, runner_up]))
-    restarts = is_thorough or not (is_pooled or options.effort == "quick")
-    finalists = [Candidate(GridNet(network, full, restarts=restarts), transform) for network, transform in turns]
+    finalists = [Candidate(GridNet(network, full, restarts=not is_quick), transform) for network, transform in turns]
     return RaceResult(finalists, [standing for network, standing in standings.items() if network not in chosen])
 
 
