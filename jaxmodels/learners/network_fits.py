@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxmodels.learners.base import LONG_TABLE, Ending, Examples, Fit, Lesson
 from jaxmodels.learners.networks import Training
-from jaxmodels.model.steps import Chain, Dense, Median, evaluate
+from jaxmodels.model.steps import Chain, Dense, Median, Transfer, evaluate
 from jaxmodels.nets.architecture import Architecture
 from jaxmodels.nets.wiring import connection_matrices, exact_frame
 from jaxmodels.populations.catalogue import FOLD
@@ -27,7 +27,7 @@ ADAM_RATE = 0.01
 HIGHEST_DESCENT_RATE = 0.03
 STABLE_STEP = 0.1  # the learning rate times the loss's steepest curvature
 CURVATURE_ROWS = 2_000
-FEW_ROWS = 128  # so few that even the race is padded to them
+ONE_PROGRAM_ROWS = 128  # so few that even the race is padded to them
 MOST_OF_TABLE = 0.75
 
 
@@ -64,17 +64,14 @@ def as_chains(architecture: Architecture, inputs: int, weights: np.ndarray) -> l
     """The starts of a single-output network as dense steps."""
     frame = exact_frame(architecture, inputs, 1)
     matrices = connection_matrices(architecture, inputs, 1, weights)  # their first column holds the biases
-    transfer = "linear" if architecture.transfer == "bias" else architecture.transfer
+    hidden: Transfer = "linear" if architecture.transfer == "bias" else architecture.transfer
+    output: Transfer = "sigmoid" if architecture.sigmoid_output else "linear"
     layers = []
     for sink, source in zip(frame.sinks, frame.sources, strict=True):
+        transfer, carry = (output, False) if sink == frame.sinks[-1] else (hidden, architecture.skip)
         first_read = 1 if architecture.skip else source.start
         parts = zip(matrices[:, sink, first_read : source.stop], matrices[:, sink, 0], strict=True)
-        if sink.stop < frame.padding_sink:
-            layers.append([Dense(kernel, bias, transfer, carry=architecture.skip) for kernel, bias in parts])
-        else:
-            layers.append(
-                [Dense(kernel, bias, "sigmoid" if frame.sigmoid_output else "linear") for kernel, bias in parts]
-            )
+        layers.append([Dense(kernel, bias, transfer, carry) for kernel, bias in parts])
     return list(zip(*layers, strict=True))
 
 
@@ -110,7 +107,7 @@ def _train(
 def _shared_rows(training: Training, lesson: Lesson) -> int:
     """The rows to pad to, if any. Padding a fold to its whole table often costs less than a program of its own."""
     is_most = MOST_OF_TABLE * lesson.table_rows <= len(lesson.examples.y) <= LONG_TABLE
-    return lesson.table_rows if training.trainer == "lm" and (is_most or lesson.table_rows <= FEW_ROWS) else 0
+    return lesson.table_rows if training.trainer == "lm" and (is_most or lesson.table_rows <= ONE_PROGRAM_ROWS) else 0
 
 
 def _stacked(folds: Sequence[Examples], least_rows: int = 0) -> tuple[np.ndarray, ...]:

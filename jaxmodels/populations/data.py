@@ -94,11 +94,16 @@ def fold_count(*tables: WeightedRows | None) -> int | None:
     return counts.pop()[0] if counts else None
 
 
-def padded(rows: WeightedRows, batch_size: int | None = None) -> WeightedRows:
-    """With more rows, of weight 0, so that tables of similar size share programs; but with no more minibatches."""
-    count = rows.weight.shape[-1]
+def padded_row_count(count: int) -> int:
+    """Rounded up, so that tables of similar size share programs."""
     power_of_two_below = 2 ** (count.bit_length() - 1)
-    length = round_up(count, max(LEAST_ROWS_MULTIPLE, power_of_two_below // ROW_COUNTS_PER_DOUBLING))
+    return round_up(count, max(LEAST_ROWS_MULTIPLE, power_of_two_below // ROW_COUNTS_PER_DOUBLING))
+
+
+def padded(rows: WeightedRows, batch_size: int | None = None) -> WeightedRows:
+    """With more rows, of weight 0, but with no more minibatches."""
+    count = rows.weight.shape[-1]
+    length = padded_row_count(count)
     if batch_size:
         length = round_up(count + 1, batch_size) - 1 if batch_size < count else min(length, batch_size)
     # The last row is repeated, since a caller's loss may not be finite on zeros.

@@ -18,7 +18,7 @@ from jaxmodels.nets.modules import Adapter, adapt
 from jaxmodels.nets.network import as_sources
 from jaxmodels.nets.wiring import Frame, Wiring, shared_frame, wire
 from jaxmodels.populations.catalogue import FOLD, MODELS, Shape, along
-from jaxmodels.populations.data import padded
+from jaxmodels.populations.data import padded, padded_row_count
 from jaxmodels.populations.namespace import namespace, resized
 from jaxmodels.populations.population import Population
 from jaxmodels.training.regression import Loss, ModuleRegression, NetworkRegression, Regression, WeightedRows
@@ -81,7 +81,7 @@ class Group(NamedTuple):
 
 
 def groups_of(population: Population, rows: WeightedRows, second_order: bool = False) -> list[Group]:
-    row_count = padded(rows).weight.shape[-1]
+    row_count = padded_row_count(rows.weight.shape[-1])
     by_form: dict[Form, list[int]] = defaultdict(list)
     for index, model in enumerate(population.models):
         if isinstance(model, Architecture):
