@@ -4,8 +4,9 @@ import platform
 
 import joblib
 
-OF_SWEEPS = ("grid", "lm", "module", "accuracy", "intervals", "small", "sizes", "commands", "scaling", "gpu")
-PARTS = (*OF_SWEEPS, "tga", "chemistry", "synth", "fire")
+OF_SPEED = ("grid", "lm", "module", "release", "sizes", "commands", "scaling", "gpu")
+OF_ACCURACY = ("accuracy", "effort", "intervals", "small")
+PARTS = (*OF_SPEED, *OF_ACCURACY, "tga", "chemistry", "synth", "fire")
 QUICK = ("grid", "lm")
 
 parser = argparse.ArgumentParser(description="Time jaxmodels beside its peers and print the ratios.")

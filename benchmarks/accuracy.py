@@ -1,61 +1,58 @@
-"""Test RMSE of the default sweep on four public tables, with its intervals' coverage and its own claimed error.
+"""Test RMSE of the default sweep on sixteen public tables, beside peers fitted to the same rows.
 
-SPLITS sets how many of the 20 splits are run. PEERS=1 fits the peers too; otherwise the ratio is to the best peer's
-recorded mean over all 20.
+SPLITS sets how many of the engineering tables' 20 splits are run.
 """
 
-import json
 import os
-import time
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 import jaxmodels as jm
-from benchmarks import peers
+from benchmarks import peers, tables
 from benchmarks.common import public_data
 
-RECORDED_BEST_PEER = {"concrete_slump": 0.207, "yacht": 0.326, "concrete": 4.07, "airfoil": 1.23}
-SPLITS = int(os.environ.get("SPLITS", 20))
+
+class Outcome(NamedTuple):
+    rmse: float
+    core_seconds: float  # for one fit
 
 
-def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
-    frame = pd.read_csv(public_data(f"tables/{name}.csv")).drop(columns=["slump_cm", "flow_cm"], errors="ignore")
-    return frame.iloc[:, :-1], frame.iloc[:, -1]
+def pooled(make: Callable, tasks: list[tables.Task]) -> Outcome:
+    began = _core_seconds()
+    errors = [
+        make().fit(known.iloc[:, :-1], known.iloc[:, -1]).predict(new.iloc[:, :-1]) - new.iloc[:, -1]
+        for known, new in tasks
+    ]
+    return Outcome(float(np.sqrt(np.mean(np.concatenate(errors) ** 2))), (_core_seconds() - began) / len(tasks))
 
 
-def test_mask(name: str, rows: int, split: int) -> np.ndarray:
-    published = public_data(f"tables/{name}_test_rows.json")
-    drawn = np.random.default_rng(split).permutation(rows)[: rows // 10]
-    return np.isin(np.arange(rows), json.loads(published.read_text())[split] if published.exists() else drawn)
+def compare(makers: Mapping[str, Callable], tasks: Mapping[str, list[tables.Task]]) -> pd.DataFrame:
+    """Prints as it goes, and returns the RMSE by table and maker."""
+    errors, seconds = pd.DataFrame(columns=list(makers), dtype=float), pd.DataFrame(columns=list(makers), dtype=float)
+    for table, splits in tasks.items():
+        errors.loc[table], seconds.loc[table] = zip(*(pooled(make, splits) for make in makers.values()), strict=True)
+        print(f"{table:22}", ", ".join(f"{name} {rmse:.4g}" for name, rmse in errors.loc[table].items()), flush=True)
+    print("Mean core-seconds:", seconds.mean().round(1).to_dict())
+    return errors
 
 
-def rmse(model, x, y) -> float:
-    return float(np.sqrt(np.mean((model.predict(x) - y) ** 2)))
+def geometric_means(ratios: pd.DataFrame) -> dict[str, float]:
+    return np.exp(np.log(ratios).mean()).round(3).to_dict()
 
 
-def try_sweep(x, y, test, rivals=()) -> dict:
-    began = time.perf_counter()
-    sweep = jm.SweepRegressor().fit(x[~test], y[~test])
-    found = {"seconds": time.perf_counter() - began, "rmse": rmse(sweep, x[test], y[test])}
-    low, high = sweep.predict_interval(x[test])
-    found |= {"claimed": sweep.scores_["rmse"], "coverage": np.mean((low <= y[test]) & (y[test] <= high))}
-    found |= {"outliers": sum("outlier" in note for note in sweep.notes_), "r2": sweep.scores_["r2"]}
-    return found | {make.__name__: rmse(make(x.shape[1]).fit(x[~test], y[~test]), x[test], y[test]) for make in rivals}
-
-
-def line(name: str, mean: pd.Series) -> str:
-    honesty = f"claimed ÷ real {mean['claimed'] / mean['rmse']:.2f}, coverage {mean['coverage']:.1%}"
-    return f"{name:22} RMSE {mean['rmse']:.3g}, {honesty}, {mean['outliers']:.2f} outliers, {mean['seconds']:.1f} s"
+def _core_seconds() -> float:
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system
 
 
 def main() -> None:
     if not public_data(""):
         return print("Skipped: set JAXMODELS_DATA to the folder of public data.")
-    rivals, ratios = peers.TUNED if os.environ.get("PEERS") else (), []
-    for name, recorded in RECORDED_BEST_PEER.items():
-        x, y = load(name)
-        mean = pd.DataFrame([try_sweep(x, y, test_mask(name, len(y), split), rivals) for split in range(SPLITS)]).mean()
-        ratios.append(mean["rmse"] / min((mean[make.__name__] for make in rivals), default=recorded))
-        print(f"{line(name, mean)}; {ratios[-1]:.2f} of the best peer", flush=True)
-    print(f"Geometric mean: {np.exp(np.mean(np.log(ratios))):.2f} of the best peer")
+    for names, split in ((tables.LABORATORY, tables.thirds), (tables.ENGINEERING, tables.tenths)):
+        errors = compare({"jaxmodels": jm.SweepRegressor, **peers.STRONGEST}, {name: split(name) for name in names})
+        own = errors.pop("jaxmodels")
+        ratios = errors.assign(best=errors.min(axis=1)).rdiv(own, axis=0)
+        print(f"Of each peer's RMSE: {geometric_means(ratios)}; at worst {ratios['best'].max():.2f} of the best")

@@ -1,12 +1,8 @@
-"""Every other command as a whole process, with its peak memory, and a sweep against the three tuned peers."""
+"""Every other command as a whole process, with its peak memory."""
 
 import tempfile
-import time
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
-from benchmarks import peers
 from benchmarks.common import friedman, time_command
 
 COMMANDS = (
@@ -39,8 +35,3 @@ def main() -> None:
         for command in COMMANDS:
             timed = time_command(*(word.replace("@", f"{folder}/") for word in command.split()))
             print(f"{timed.seconds:6.1f} s {timed.peak_gb:5.2f} GB  {command.replace('@', '')[:70]}", flush=True)
-    table, began = friedman(900, 8, seed=900), time.perf_counter()
-    with threadpool_limits(1):
-        for make in peers.TUNED:
-            make(8).fit(table.drop(columns="y"), table["y"])
-    print(f"{time.perf_counter() - began:6.1f} s          the three tuned peers on 900.csv, on one core")

@@ -1,7 +1,4 @@
-"""The default sweep's 90% intervals, on twelve laboratory tables and on noise that varies tenfold.
-
-A third of a table's distinct settings is held out: each third in turn for a small table, and one for a large one.
-"""
+"""The default sweep's 90% intervals, on twelve laboratory tables and on noise that varies tenfold."""
 
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -11,9 +8,9 @@ import pandas as pd
 
 import jaxmodels as jm
 from benchmarks.common import public_data
+from benchmarks.tables import thirds
 from jaxmodels.uncertainty.spread import interval_score
 
-SMALL_TABLE = 320  # rows
 NOISY_SEEDS = 5
 
 
@@ -48,18 +45,10 @@ def judged(known: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     return found.assign(covered=(low <= measured) & (measured <= high), flagged=sweep.extrapolating(x))
 
 
-def held_out_thirds(name: str) -> pd.DataFrame:
-    table = pd.read_csv(public_data(f"lab/{name}.csv"))
-    setting = table.groupby(list(table.columns[:-1]), sort=False, dropna=False).ngroup().to_numpy()
-    third = np.random.default_rng(0).permutation(setting.max() + 1)[setting] % 3
-    turns = range(3 if len(table) <= SMALL_TABLE else 1)
-    return pd.concat(judged(table[third != turn], table[third == turn]) for turn in turns)
-
-
 def laboratory_tables() -> None:
     lines = []
     for name, recorded in FIRST_RELEASE.items():
-        found = held_out_thirds(name)
+        found = pd.concat(judged(*task) for task in thirds(name))
         line = {
             "score": interval_score(found["low"], found["high"], found["measured"]) / recorded.interval_score,
             "rmse": np.sqrt(np.mean(found["error"] ** 2)) / recorded.rmse,

@@ -7,9 +7,28 @@ import numpy as np
 import pandas as pd
 from scipy.stats import qmc
 
+import jaxmodels as jm
 from benchmarks import peers
-from benchmarks.accuracy import SPLITS, line, load, test_mask, try_sweep
 from benchmarks.common import public_data
+from benchmarks.tables import ENGINEERING, SPLITS, inputs_and_target, test_mask
+
+
+def rmse(model, x, y) -> float:
+    return float(np.sqrt(np.mean((model.predict(x) - y) ** 2)))
+
+
+def try_sweep(x, y, test, rivals=()) -> dict:
+    sweep = jm.SweepRegressor().fit(x[~test], y[~test])
+    low, high = sweep.predict_interval(x[test])
+    found = {"rmse": rmse(sweep, x[test], y[test]), "coverage": np.mean((low <= y[test]) & (y[test] <= high))}
+    found |= {"claimed": sweep.scores_["rmse"], "r2": sweep.scores_["r2"]}
+    found |= {"outliers": sum("outlier" in note for note in sweep.notes_)}
+    return found | {make.__name__: rmse(make().fit(x[~test], y[~test]), x[test], y[test]) for make in rivals}
+
+
+def line(name: str, mean: pd.Series) -> str:
+    honesty = f"claimed ÷ real {mean['claimed'] / mean['rmse']:.2f}, coverage {mean['coverage']:.1%}"
+    return f"{name:22} RMSE {mean['rmse']:.3g}, {honesty}, {mean['outliers']:.2f} outliers"
 
 
 def box_behnken(factors: int) -> np.ndarray:
@@ -46,12 +65,12 @@ def noise(repeats: int, seed: int):
 
 
 def few_rows_of_concrete(seed: int):
-    x, y = load("concrete")
+    x, y = inputs_and_target("concrete")
     return x, y, np.random.default_rng(seed).permutation(len(y)) >= 24
 
 
 def mistyped(name: str, seed: int) -> dict:
-    x, y = load(name)
+    x, y = inputs_and_target(name)
     test = test_mask(name, len(y), seed)
     wrong = y.copy()
     wrong[np.random.default_rng(seed).choice(np.flatnonzero(~test))] *= 10
@@ -60,7 +79,7 @@ def mistyped(name: str, seed: int) -> dict:
 
 
 def main() -> None:
-    rivals = (peers.quadratic, peers.gaussian_process)
+    rivals = (peers.quadratic, peers.GaussianProcess)
     for curved in (False, True):
         trials = pd.DataFrame([try_sweep(*designed_experiment(curved, seed), rivals) for seed in range(SPLITS)])
         peer_errors = trials[[make.__name__ for make in rivals]]
@@ -75,6 +94,6 @@ def main() -> None:
     if public_data(""):
         trials = pd.DataFrame([try_sweep(*few_rows_of_concrete(seed)) for seed in range(SPLITS)])
         print(line("24 rows of concrete", trials.mean()))
-        for name in ("concrete_slump", "yacht", "concrete", "airfoil"):
+        for name in ENGINEERING:
             mean = pd.DataFrame([mistyped(name, seed) for seed in range(max(1, SPLITS // 5))]).mean()
             print(f"{name}, a value × 10: named in {mean['named']:.0%}, RMSE × {mean['rmse'] / mean['clean']:.2f}")

@@ -10,8 +10,8 @@ from typing import get_args
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
-from benchmarks.accuracy import load, test_mask
 from benchmarks.common import friedman, public_data
+from benchmarks.tables import inputs_and_target, test_mask
 from jaxmodels.synth import synthesise
 from jaxmodels.synth.spec import Method
 
@@ -19,7 +19,7 @@ TRAINING_ROWS = 3_000
 
 
 def forest_r2(method: Method, name: str, split: int) -> float:
-    x, y = load(name)
+    x, y = inputs_and_target(name)
     test = test_mask(name, len(y), split)
     made = synthesise(x.assign(y=y)[~test], method, TRAINING_ROWS, split)
     return RandomForestRegressor(50, random_state=0).fit(made[x.columns], made["y"]).score(x[test], y[test])

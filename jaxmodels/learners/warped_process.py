@@ -25,7 +25,8 @@ from jaxmodels.model.steps import (
 
 # The settings are found on this many rows, and the fit then uses all. The time goes as their square or more.
 TUNING_ROWS = 300
-REFIT_TUNING_ROWS = 500
+REFIT_TUNING_ROWS = 800
+MOST_ROWS_RESTARTED = 500  # with more, the starts end much alike
 MOST_EVALUATIONS = 100
 MOST_POINTS = 2_000
 # Of a wider table it gets the most useful inputs: as many as its rows can support, within these limits.
@@ -87,7 +88,7 @@ class Room:
 @dataclass(frozen=True)
 class WarpedProcess(Learner):
     tuning_rows: int = TUNING_ROWS
-    starts: int = 1  # whose fits are averaged, on a table small enough to tune on whole
+    starts: int = 1  # whose fits are averaged, on a short enough table
     name: str = "gp"
 
     def transforms_tried(self, size: TableSize) -> int:
@@ -98,7 +99,7 @@ class WarpedProcess(Learner):
         return ["warped"]
 
     def seconds(self, size: TableSize) -> float:
-        return self.starts * (0.03 + 2.5e-6 * min(size.rows, self.tuning_rows) ** 2) + 6e-8 * size.rows**2
+        return self._starts(size.rows) * (0.03 + 2.5e-6 * min(size.rows, self.tuning_rows) ** 2) + 6e-8 * size.rows**2
 
     def most_columns(self, size: TableSize) -> int:
         if size.columns <= MOST_INPUTS:
@@ -117,9 +118,12 @@ class WarpedProcess(Learner):
         rows = RankedExamples(examples.x, ranking(examples.x), examples.y)
         chosen = rng.permutation(len(rows.y))[: self.tuning_rows]
         tuning = RankedExamples(*(part[chosen] for part in rows))
-        starts = self.starts if len(rows.y) <= self.tuning_rows else 1
+        starts = self._starts(len(rows.y))
         chains = tuple(_as_chain(_likeliest(tuning, rng), rows, ranking) for _ in range(starts))
         return Fit((Blend(chains, np.full(starts, 1 / starts)),) if starts > 1 else chains[0])
+
+    def _starts(self, rows: int) -> int:
+        return self.starts if rows <= MOST_ROWS_RESTARTED else 1
 
 
 def negative_log_likelihood(

@@ -61,11 +61,10 @@ def confirm(
 
     is_huge = (miss > HUGE_SHARE_OF_SPAN * span) & (miss > GROSS * np.maximum(usual_miss, local_miss))
     is_huge &= ~_unlike_the_rest(validator, split, split.held[suspects])
-    is_huge &= ~_supported(validator, split, suspects, measured - best)
     miss_if_slipped = np.min([np.abs(value / slip - expected) for slip in SLIPS], axis=0)
     has_slipped = miss_if_slipped < np.minimum(CLOSE * local_miss, miss / GROSS)
     has_slipped &= (miss > GROSS * local_miss) & (miss > CLOSE * usual_miss)
-    gross = is_huge | has_slipped
+    gross = (is_huge | has_slipped) & ~_supported(validator, split, suspects, measured - best)
     return [Outlier(int(row), float(at)) for row, at in zip(split.held[suspects[gross]], expected[gross], strict=True)]
 
 

@@ -26,6 +26,7 @@ from jaxmodels.selection.standings import RankBy, Standing, require_rankable, st
 
 MEAN = Candidate(Mean())
 POOL_REACH = 4  # a network with this many times the pool's median squared error has failed to train
+MINOR_WEIGHT = 0.1  # a member with less adds under 1% of its own variance to the blend, so a costlier refit is wasted
 
 
 class Team(NamedTuple):
@@ -63,7 +64,7 @@ def run_tournament(
 
     # One round of jobs refits the team and the small model.
     keep: Keep = "median" if rules.rank_by == "cv" else "best"
-    team_refits = [replace(each, learner=each.learner.for_refit(keep)) for each in team.weights]
+    team_refits = [_for_refit(each, weight, keep) for each, weight in team.weights.items()]
     refits = validator.refit([*team_refits, small.candidate] if small else team_refits, split.usable)
     members = refits[: len(team_refits)]
     require_refitted(validator, members)
@@ -118,6 +119,12 @@ def _members(validated: Sequence[Validated], rows: int) -> np.ndarray:
     errors = np.array([each.mse for each in validated])
     is_kept = is_pooled & (errors <= POOL_REACH * np.median(errors[is_pooled]))
     return np.column_stack([alone[:, ~is_pooled], is_kept / is_kept.sum()])
+
+
+def _for_refit(member: Candidate, weight: float, keep: Keep) -> Candidate:
+    """Networks of the grid always get their further starts, since an unlucky one can be wild."""
+    is_worth_more = weight >= MINOR_WEIGHT or member.learner.POOLED
+    return replace(member, learner=member.learner.for_refit(keep)) if is_worth_more else member
 
 
 def _blended(refits: Sequence[Validated], team: Team, measured: np.ndarray) -> Chosen:

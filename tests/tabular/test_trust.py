@@ -138,6 +138,13 @@ def test_extremes_stay_however_far_apart_in_the_inputs_that_do_not_cause_them(sw
     assert "outlier" not in set(sweep(table).predictions["set"])
 
 
+def test_neighbouring_extremes_stay_though_each_is_ten_times_its_prediction(sweep):
+    table, rng = uniform(100)
+    table.loc[:1, ["a", "b", "c"]] = [[0.99, 0.5, 0.5], [0.98, 0.52, 0.5]]
+    table["y"] = (5 + 3 * table["a"] + 0.3 * rng.normal(size=100)) * np.where(table.index < 2, 10, 1)
+    assert "outlier" not in set(sweep(table).predictions["set"])
+
+
 def test_a_row_that_is_set_aside_is_still_the_best_measured(sweep, cases):
     table = pd.read_csv(cases / "clean.csv")
     table.loc[5, "strength"] *= 10
