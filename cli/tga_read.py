@@ -27,20 +27,26 @@ def read(files: Files, plot: Plot = None, as_json: AsJson = False, **options: ob
     import pandas as pd
 
     from jaxmodels.tga.analysis import analyse, replicates
-    from jaxmodels.tga.readers import read_curve
+    from jaxmodels.tga.doubts import without_copies
+    from jaxmodels.tga.readers import read_curves
 
     reading = settle(Reading, given(options))
-    curves = [read_curve(path, reading) for path in locate_all(files)]
+    by_file = [read_curves(path, reading) for path in locate_all(files)]
+    curves = [curve for found in by_file for curve in found]
+    originals, copy_notes = without_copies(curves)
     check_plot(plot)
     analyses = [analyse(curve, reading) for curve in curves]
-    groups = replicates(analyses)
+    alone = [found[0] for found in by_file if len(found) == 1]  # samples that share a file are seldom replicates
+    groups = replicates(
+        [each for curve, each in zip(curves, analyses, strict=True) if curve in originals and curve in alone]
+    )
     if plot:
         from jaxmodels.tga.figures import measured_curves
         from jaxmodels.tga.ramp import window
 
         ramps = [window(curve, reading.from_C, reading.to_C, reading.basis or "as-read") for curve in curves]
         save_plot(measured_curves(ramps), plot)
-    tell(f"{curve.file}: {note}" for curve in curves for note in curve.notes)
+    tell([*(f"{curve.file}: {note}" for curve in curves for note in curve.notes), *copy_notes])
     if as_json:
         group_of = {file: asdict(group) for group in groups for file in group.files}
         show_json(
@@ -65,6 +71,10 @@ def _details(curve: "Curve", analysis: "Analysis") -> list[str]:
         f"Used: {analysis.from_C:.1f} to {analysis.to_C:.1f} °C, {analysis.basis} basis",
         f"Peaks: {', '.join(peaks) or 'none'}",
     ]
+    if hold := analysis.hold:
+        lines.append(f"Held at {hold.temperature_C:.1f} °C from {hold.reached_s:,.0f} to {hold.ends_s:,.0f} s")
+        losses = {"5%": hold.loss5_s, "Half": hold.loss50_s}
+        lines += [f"{share} of the mass is gone after {time_s:,.0f} s" for share, time_s in losses.items() if time_s]
     for stage in analysis.stages:
         span = "" if stage.from_C is None else f" lost from {stage.from_C:.0f} to {stage.to_C:.0f} °C"
         lines.append(f"{stage.name.capitalize()}: {stage.mass_pct:.2f}%{span}")

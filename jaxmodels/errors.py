@@ -12,6 +12,10 @@ class DamagedRunError(InputError):
     """A file of a run is not as the run wrote it. Repeating the run's command makes it again."""
 
 
+class UnlikeWorkerError(InputError):
+    """A worker's libraries give other results than the driver's. It stops the run, where other errors fail a job."""
+
+
 class WorkError(RuntimeError):
     """Every job failed, through no fault of the input. The run can be resumed."""
 

@@ -1,5 +1,6 @@
 """Mordred's and RDKit's descriptors of one structure, as jobs."""
 
+import platform
 import re
 import warnings
 from collections.abc import Callable
@@ -15,10 +16,17 @@ from rdkit.Chem import Descriptors
 
 from jaxmodels.chem.shapes import conformer
 from jaxmodels.chem.structures import RING_BACKBONE_ATOMS
+from jaxmodels.errors import UnlikeWorkerError
 from jaxmodels.workers.jobs import PythonJob
 
 # Raise the number when any value changes.
 METHOD = f"1, Mordred {metadata.version('mordredcommunity')}, RDKit {rdBase.rdkitVersion}"
+VERSIONS = " ".join(
+    f"{name}=={version}"
+    for name, version in (("rdkit", rdBase.rdkitVersion), ("mordredcommunity", metadata.version("mordredcommunity")))
+)
+# Caffeine, and a flexible molecule with sulfur, phosphorus and a halogen.
+REFERENCE_MOLECULES = ("Cn1cnc2c1c(=O)n(C)c(=O)n2C", "ClCCOP(=O)(O)CCS(=O)(=O)N")
 NO_PATH = 1e8  # RDKit's distance between atoms that no bonds join; no meaningful descriptor is so large
 # Mordred's modules and RDKit's functions that would take that distance for a real one.
 NEED_PATHS = {"TopologicalIndex", "WienerIndex", "BalabanJ", "EccentricConnectivityIndex", "MolecularDistanceEdge"}
@@ -86,7 +94,11 @@ class DescriptorJob(PythonJob):
         atoms = len([character for character in self.smiles if character.isalpha()])
         return 0.03 + (atoms / 100) ** 2
 
-    def run(self, data: None) -> list[float]:
+    def run(self, data: "Reference") -> list[float]:
+        data.require_same_here()
+        return self.values()
+
+    def values(self) -> list[float]:
         molecule = conformer(self.smiles) if self.three_d else Chem.MolFromSmiles(self.smiles)
         if molecule is None:
             return [np.nan] * len(names(self.three_d))
@@ -99,6 +111,27 @@ class DescriptorJob(PythonJob):
         if "." in self.smiles:
             numbers[_need_paths()] = np.nan
         return [_rounded(value) if abs(value) < NO_PATH else np.nan for value in numbers]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What one installation gives for a few molecules."""
+
+    versions: str  # as pip takes them
+    values: tuple[float, ...]
+
+    def require_same_here(self) -> None:
+        if self.versions != VERSIONS and not np.allclose(self.values, reference().values, equal_nan=True):
+            raise UnlikeWorkerError(
+                f"The worker on {platform.node()} has {VERSIONS}, which give other descriptors than the launching "
+                f"machine's. Install {self.versions} there."
+            )
+
+
+@cache
+def reference() -> Reference:
+    jobs = (DescriptorJob(smiles, three_d) for smiles in REFERENCE_MOLECULES for three_d in (False, True))
+    return Reference(VERSIONS, tuple(value for job in jobs for value in job.values()))
 
 
 def _rounded(value: float) -> float:

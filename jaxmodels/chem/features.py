@@ -45,7 +45,9 @@ def featurise(
     good = [each for each in dict.fromkeys(structures) if each.status == OK]
     flat = {each: descriptors.DescriptorJob(each.smiles, three_d=False) for each in good}
     solid = {each: descriptors.DescriptorJob(each.capped, three_d=True) for each in good if three_d}
-    results = _cached([*flat.values(), *solid.values()], runner, Shared(None, descriptors.METHOD), "descriptor")
+    results = _cached(
+        [*flat.values(), *solid.values()], runner, Shared(descriptors.reference(), descriptors.METHOD), "descriptor"
+    )
     frame = _table(structures, {each: results[job] for each, job in flat.items()}, descriptors.names(False))
     if three_d:
         shapes = _table(structures, {each: results[job] for each, job in solid.items()}, descriptors.names(True))

@@ -116,12 +116,11 @@ def _with_phases(row: CurveRow, curve: Readings) -> CurveRow:
 
 def _with_energies(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     """Arrhenius lines through the curves that differ only in temperature."""
-    kelvin = table[sheet.temperature] + sheet.kelvin_offset
     others = [name for name in sheet.labels.columns if name != sheet.temperature]
     table = table.assign(ea_kJ_mol=np.nan, ea_stderr_kJ_mol=np.nan)
     for _, rows in table.groupby(others) if others else [(None, table)]:
         fixed = rows["d_cm2_s"].dropna()
-        line = arrhenius(kelvin[fixed.index].to_numpy(), np.log(fixed.to_numpy()))
+        line = arrhenius(sheet.kelvin[fixed.index], np.log(fixed.to_numpy()))
         table.loc[rows.index, ["ea_kJ_mol", "ea_stderr_kJ_mol"]] = line.energy, line.stderr
     return table
 

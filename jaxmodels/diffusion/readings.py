@@ -12,14 +12,17 @@ from jaxmodels.diffusion.rows import CurveRow
 from jaxmodels.diffusion.spec import DiffusionSpec
 from jaxmodels.errors import InputError
 from jaxmodels.names import loose
-from jaxmodels.physics import SECONDS, ZERO_C
 from jaxmodels.tables.dataset import resolve_columns
 from jaxmodels.tables.grid import at_lines
+from jaxmodels.tables.quantities import in_unit, is_clock, stamped_seconds
 from jaxmodels.tables.table import Table
+from jaxmodels.tables.times import past_midnight
+from jaxmodels.units import convert, is_unit, split_heading, symbol
 
-TIME_UNITS = {"s": "s|secs?|seconds?", "min": "mins?|minutes?", "h": "h|hrs?|hours?"}
 MOST_CELLS = 2_000_000
 FEWEST_STEPS_OF_A_SCHEDULE = 4  # fewer may be even by chance
+LIKELY_KELVIN = (250, 400)  # temperatures without a unit that all lie here may be either
+COLDEST_K = 150  # no laboratory follows diffusion below this
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ class Sheet:
     curves: list[Readings]
     labels: pd.DataFrame  # a row per curve
     temperature: str  # the label that holds it, or ""
-    kelvin_offset: float  # to add to that
+    kelvin: np.ndarray  # for each curve, if there is
     notes: list[str]
 
 
@@ -51,20 +54,33 @@ def read_sheet(table: Table, spec: DiffusionSpec) -> Sheet:
     own_columns = {field.name for field in fields(CurveRow) if field.default is not None}
     if clash := own_columns.intersection(labels.columns):
         raise InputError(f"The results have their own column {clash.pop()!r}. Rename that column in {table.source}.")
-    temperature, kelvin_offset = "", ZERO_C
-    if spec.temperature:
-        temperature = table.column(spec.temperature)
+    temperature = table.column(spec.temperature) if spec.temperature else ""
+    if temperature:
         table.numbers(temperature)  # refuses text
-        if header_words(table, temperature)[-1] == "k":
-            kelvin_offset = 0
-    return Sheet(curves=curves, labels=labels, temperature=temperature, kelvin_offset=kelvin_offset, notes=notes)
+    kelvin = _kelvin(labels[temperature].to_numpy(float), table, temperature, spec) if temperature else np.zeros(0)
+    return Sheet(curves=curves, labels=labels, temperature=temperature, kelvin=kelvin, notes=notes)
+
+
+def _kelvin(values: np.ndarray, table: Table, name: str, spec: DiffusionSpec) -> np.ndarray:
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    unit = spec.temperature_unit or _unit_in(table, name)
+    remedy = "Give --temperature-unit C, K or F."
+    if not unit and LIKELY_KELVIN[0] < low and high < LIKELY_KELVIN[1]:
+        raise InputError(f"{table.source}: {name!r} has no unit, and {low:g} to {high:g} may be kelvin. {remedy}")
+    kelvin = convert(values, unit or "°C", "K")
+    if kelvin is None:
+        raise InputError(f"{table.source}: {name!r} is in {unit}, which is no known unit of temperature. {remedy}")
+    if kelvin.min() <= (0 if spec.temperature_unit else COLDEST_K):
+        raise InputError(f"{table.source}: {name!r} goes down to {low:g} {unit or '°C'}, which is too cold. {remedy}")
+    return kelvin
 
 
 def _gather(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], list[str]]:
     """The curves, and notes on what was left out."""
     time_name, names = table.column(spec.time), resolve_columns(table, spec.concentration)
     by = resolve_columns(table, [*spec.by, spec.temperature] if spec.temperature else spec.by)
-    time = table.numbers(time_name)
+    stamps = stamped_seconds(table, time_name)
+    time = table.numbers(time_name) if stamps is None else stamps
     for name in names:
         _check_columns(table, time_name, name, by)
     if (time < 0).any():
@@ -72,13 +88,18 @@ def _gather(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], list[str
             f"{table.source}, {at_lines(table.lines[time < 0])}: {time_name!r} is negative. "
             "Count time from the start of diffusion, and drop earlier readings."
         )
-    unit = spec.time_unit or _time_unit(table, time_name)
+    unit = "s" if stamps is not None else spec.time_unit or _time_unit(table, time_name)
     extractable, labels, notes = _extractable(table, spec), labels_of(table, by), list(table.notes)
     placed = ~np.isnan(time) & labels.notna().all(axis="columns").to_numpy()
     if not placed.all():
         notes.append(f"Set aside for a missing time or group: {at_lines(table.lines[~placed])}.")
 
-    series = {name: table.numbers(name) for name in names}
+    if stamps is not None:
+        notes += _count_from_each_start(time, _groups(labels, np.flatnonzero(placed)), table, time_name)
+
+    series = {name: table.numbers(name) if extractable is None else in_unit(table, name, "g/L") for name in names}
+    time_s = convert(time, unit, "s")
+    assert time_s is not None  # the unit has been checked
     curves = []
     for rows in _groups(labels, np.flatnonzero(placed)):
         extractable_g_L = None if extractable is None else float(np.mean(extractable[rows]))
@@ -89,7 +110,7 @@ def _gather(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], list[str
             if spec.durations:
                 own[f"duration_{unit}"] = duration
             kept = rows[~np.isnan(values[rows]) & (time[rows] <= duration)]
-            curves.append(Readings(own, time[kept] * SECONDS[unit], values[kept], extractable_g_L))
+            curves.append(Readings(own, time_s[kept], values[kept], extractable_g_L))
     return curves, notes
 
 
@@ -111,16 +132,28 @@ def labels_of(table: Table, names: list[str]) -> pd.DataFrame:
     return labels
 
 
-def header_words(table: Table, name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", f"{name} {table.units.get(name, '')}".casefold())
+def _count_from_each_start(seconds: np.ndarray, curves: list[np.ndarray], table: Table, name: str) -> list[str]:
+    """Changes `seconds`, and gives notes. A stopwatch's first reading comes early, and a wall clock's need not."""
+    for rows in curves:
+        seconds[rows] = past_midnight(seconds[rows])
+    if is_clock(table, name) and np.nanmin(seconds) <= np.nanmax(seconds) / 4:
+        return []
+    for rows in curves:
+        seconds[rows] -= seconds[rows].min()
+    return [f"{name!r} holds times of day. Each curve's first reading is taken as its start."]
+
+
+def _unit_in(table: Table, name: str) -> str:
+    """Of a column that must have one, so that any bracket or suffix is its unit. The name may be the unit alone."""
+    stated = table.unit(name) or split_heading(name).unit
+    return symbol(stated or (name if len(name) > 1 and is_unit(name) else ""))
 
 
 def _time_unit(table: Table, name: str) -> str:
-    last = header_words(table, name)[-1:]
-    for unit, spellings in TIME_UNITS.items():
-        if last and re.fullmatch(spellings, last[0]):
-            return unit
-    raise InputError(f"{table.source} does not give the unit of {name!r}. Add --time-unit s, min or h.")
+    unit = _unit_in(table, name)
+    if not unit or convert(np.ones(1), unit, "s") is None:
+        raise InputError(f"{table.source} does not give the unit of {name!r}. Add --time-unit s, min or h.")
+    return unit
 
 
 def _check_columns(table: Table, time_name: str, name: str, by: list[str]) -> None:
@@ -132,11 +165,13 @@ def _check_columns(table: Table, time_name: str, name: str, by: list[str]) -> No
         return len(steps) >= FEWEST_STEPS_OF_A_SCHEDULE and bool(np.allclose(steps, steps[0], rtol=1e-3, atol=0))
 
     def sounds_like_time(column: str) -> bool:
-        return header_words(table, column)[:1] in (["time"], ["t"], ["zeit"], ["minutes"], ["duration"])
+        return bool(re.match(r"(?i)(time|t|zeit|minutes|duration)(?![^\W_])", column))
 
     table.numbers(name)
-    if not sounds_like_time(time_name) and (
-        sounds_like_time(name) or (is_schedule(name) and not is_schedule(time_name))
+    if (
+        table.frame[time_name].dtype == float
+        and not sounds_like_time(time_name)
+        and (sounds_like_time(name) or (is_schedule(name) and not is_schedule(time_name)))
     ):
         raise InputError(
             f"{table.source}: {name!r} looks like the time and {time_name!r} like the readings, so the columns seem "
@@ -151,8 +186,8 @@ def _extractable(table: Table, spec: DiffusionSpec) -> np.ndarray | None:
     if not all(amounts):
         raise InputError("Extraction efficiency needs all of --water-ml, --paste-g and --sugar-g-per-kg.")
     water, paste, sugar = (
-        np.full(len(table.lines), float(each)) if re.fullmatch(r"-?\d+\.?\d*", str(each)) else table.numbers(str(each))
-        for each in map(str, amounts)
+        np.full(len(table.lines), float(each)) if re.fullmatch(r"-?\d+\.?\d*", each) else in_unit(table, each, unit)
+        for each, unit in zip(map(str, amounts), ("mL", "g", "g/kg"), strict=True)
     )
     if not (np.array([water, paste, sugar]) > 0).all():
         raise InputError("--water-ml, --paste-g and --sugar-g-per-kg must be above 0 in every row.")

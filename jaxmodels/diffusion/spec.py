@@ -22,7 +22,10 @@ class DiffusionSpec(TableSpec):
     durations: Annotated[tuple[Annotated[float, Field(gt=0)], ...], BeforeValidator(items)] = Field(
         (), description="Fit each curve up to each of these times, such as 180,240."
     )
-    temperature: str | None = Field(None, description="A column of °C (or K, if its header says so), for Arrhenius.")
+    temperature: str | None = Field(None, description="A column of temperatures, for Arrhenius.")
+    temperature_unit: Literal["C", "K", "F"] | None = Field(
+        None, description="C, K or F. Default: from the header, or C."
+    )
     water_ml: str | None = Field(None, description="For extraction efficiency from g/L: a number or a column.")
     paste_g: str | None = Field(None, description="The mass of paste: a number or a column.")
     sugar_g_per_kg: str | None = Field(None, description="The paste's sugar content: a number or a column.")

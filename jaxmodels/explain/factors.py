@@ -10,14 +10,11 @@ import pandas as pd
 from jaxmodels.model.derived import is_feature_of, molecule_columns
 from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Category, Number, code
+from jaxmodels.tables.sums import find_sums
 
 COUNT = re.compile(
     r"^(n|no|num) \w|\b(number of|counts?|layers|plies|coats|cycles|passes|stages|blades|cylinders)\b", re.IGNORECASE
 )
-MOST_MIXTURE_INPUTS = 60
-FEWEST_MIXTURE_ROWS = 4
-SLOPE_TOLERANCE = 0.3
-ROUNDING_OF_SUM = 0.03  # of the largest part's standard deviation
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,24 +76,11 @@ def _is_discrete(column: Number, values: np.ndarray) -> bool:
 
 def find_mixtures(factors: Sequence[Factor]) -> list[Mixture]:
     """Separate sets of numbers with the same sum in every row, give or take rounding."""
-    places = np.flatnonzero([not factor.levels and np.nanstd(factor.values) > 0 for factor in factors])
-    if not 2 <= len(places) <= MOST_MIXTURE_INPUTS:
+    places = np.flatnonzero([not factor.levels for factor in factors])
+    if not len(places):
         return []
-    x = np.column_stack([factors[place].values for place in places.tolist()])
-    x = x[~np.isnan(x).any(axis=1)]
-    if len(x) < FEWEST_MIXTURE_ROWS:
-        return []
-    centred = x - x.mean(axis=0)
-    taken = np.zeros(len(places), bool)
-    mixtures = []
-    for one in range(len(places)):
-        # One part of a mixture falls by 1 as any other rises by 1.
-        others = ~taken & (np.arange(len(places)) != one)
-        slopes = np.full(len(places), -1.0)
-        slopes[others] = np.linalg.lstsq(centred[:, others], centred[:, one])[0]
-        parts = ~taken & (np.abs(slopes + 1) < SLOPE_TOLERANCE)
-        sums = x[:, parts].sum(axis=1)
-        if parts.sum() > 1 and sums.std() < ROUNDING_OF_SUM * x[:, parts].std(axis=0).max():
-            mixtures.append(Mixture(places[parts], float(np.median(sums))))
-            taken |= parts
+    mixtures: list[Mixture] = []
+    for rule in find_sums(np.column_stack([factors[place].values for place in places.tolist()])):
+        if rule.is_mixture and not any(np.isin(places[rule.parts], each.parts).any() for each in mixtures):
+            mixtures.append(Mixture(places[rule.parts], rule.total))
     return mixtures

@@ -1,6 +1,6 @@
 """Add derived inputs to a table, in the same way for training and for predicting."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -27,7 +27,7 @@ def derive(table: Table, derived: Sequence[Derived], runner: Runner | None = Non
     check_known(derived)
     formulas = [each for each in derived if not each.is_molecular and not table.has(formula_name(each))]
     if formulas:
-        table = with_columns(table, {formula_name(each): formula_values(table, each) for each in formulas})
+        table = table.with_columns({formula_name(each): formula_values(table, each) for each in formulas})
     molecular = [each for each in derived if each.is_molecular]
     if not molecular:
         return Featured(table, np.zeros(len(table.lines), bool), np.full(len(table.lines), "", object))
@@ -38,10 +38,6 @@ def derive(table: Table, derived: Sequence[Derived], runner: Runner | None = Non
 def check_known(derived: Sequence[Derived]) -> None:
     if unknown := [each.kind for each in derived if each.kind not in FORMULAS | FEATURISERS]:
         raise InputError(f"This run needs {unknown[0]!r} inputs, which this version cannot make. Upgrade jaxmodels.")
-
-
-def with_columns(table: Table, columns: Mapping[str, np.ndarray | pd.Series]) -> Table:
-    return replace(table, frame=table.frame.assign(**columns), load_written=lambda: table.written.assign(**columns))
 
 
 def _with_molecules(table: Table, derived: Sequence[Derived], runner: Runner) -> Featured:

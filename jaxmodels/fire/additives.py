@@ -46,7 +46,7 @@ class AdditivesWorkflow(Workflow[AdditivesSpec, AdditivesRun]):
     run_type = AdditivesRun
 
     def prepare(self, spec: AdditivesSpec, frame: pd.DataFrame | None) -> Plan:
-        found = understand(table_of(spec, frame), spec)
+        found = understand(table_of(spec, frame, labels=spec.categorical), spec)
         checked = check_table(found.spec, found.table, found.formulas)
 
         def fit_with_indices(work: Work) -> Results:

@@ -1,12 +1,13 @@
 """One cone-calorimeter test, and the figures that its heat release curve gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from jaxmodels.errors import InputError
+from jaxmodels.tables.table import Table
 
 MOST_KW_M2 = 5000  # no 100 mm specimen burns so fast; an oxygen analyser that drops out reads 7,000 to 9,000
 SETTLING_S = 3  # the analyser takes this long to fall and to recover
@@ -16,6 +17,7 @@ PEAK_TOLERANCE = 1.05  # a reported peak within this factor of the highest sound
 COMPLETE_SHARE = 0.95  # of a test's stated length, which its readings must reach
 FEWEST_READINGS = 3
 MEAN_POINTS = 2401  # several to each reading, even at four readings a second for 300 s
+MOST_MJ_KG = 46.5  # the gross heat of combustion of polyethylene, which no solid fuel passes
 OVERFLOW, UNDERFLOW = 1e9, 1e-9  # beyond them, a number is an instrument's mark and no reading
 
 
@@ -40,34 +42,31 @@ class ConeTest:
     thr_without_spikes_MJ_m2: float | None = None
     usable: bool = True
     flags: str = ""
+    notes: str = ""  # on what was left out or looks wrong
+
+    def noted(self, notes: Iterable[str]) -> "ConeTest":
+        return replace(self, notes=" ".join([self.notes, *notes]).strip())
 
     def flagged(self, flag: str, applies: bool, still_usable: bool = False) -> "ConeTest":
-        if not applies:
+        if not applies or flag in self.flags.split(";"):
             return self
         flags = f"{self.flags};{flag}" if self.flags else flag
         return replace(self, flags=flags, usable=self.usable and still_usable)
 
 
-def numbers(cells: Sequence[str]) -> np.ndarray:
-    """NaN for blanks and for the marks that instruments write when a channel overflows."""
-    values = pd.to_numeric(pd.Series(cells, dtype="str").str.strip(), errors="coerce").to_numpy(float)
-    return np.where(abs(values) < OVERFLOW, values, np.nan)
+def channels(table: Table, needed: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+    """NaN for a channel that is absent, and for the marks that instruments write when one overflows."""
+    if missing := [name for name in needed if name not in table.frame]:
+        raise InputError(f"{table.source} has no {missing[0]!r} column. Export it again with all its channels.")
+    numbers = table.with_strays_as_gaps()
+    frame = pd.DataFrame({name: numbers.numbers_if_any(name) for name in (*needed, *optional)})
+    return frame.where(frame.abs() < OVERFLOW)
 
 
-def positive(cell: str) -> float | None:
-    """Instruments write 0 for what was not measured."""
-    value = float(numbers([cell])[0])
-    return value if value > UNDERFLOW else None
-
-
-def channels(names: Sequence[str], rows: Sequence[Sequence[str]], needed: Sequence[str], file: str) -> pd.DataFrame:
-    """The readings under a header. Of two columns with one name, the first is kept."""
-    names = [name.strip() for name in names]
-    if missing := [name for name in needed if name not in names]:
-        raise InputError(f"{file} has no {missing[0]!r} column. Export it again with all its channels.")
-    places = {name: names.index(name) for name in names if name}
-    cells = {name: [row[place] if place < len(row) else "" for row in rows] for name, place in places.items()}
-    return pd.DataFrame({name: numbers(column) for name, column in cells.items()})
+def notes_on(table: Table, used: Sequence[str]) -> list[str]:
+    """Not those on columns that are of no interest."""
+    about_others = tuple(f"Column {name!r}" for name in table.frame if name not in used)
+    return [note for note in table.notes if not note.startswith((*about_others, "Likewise"))]
 
 
 @dataclass(frozen=True)
@@ -78,9 +77,9 @@ class HeatRelease:
     rate: np.ndarray
 
     @classmethod
-    def checked(cls, seconds: pd.Series, rate: pd.Series, file: str) -> "HeatRelease":
+    def checked(cls, seconds: np.ndarray, rate: np.ndarray, file: str) -> "HeatRelease":
         known = np.isfinite(seconds) & np.isfinite(rate)
-        curve = cls(np.asarray(seconds[known]), np.asarray(rate[known]))
+        curve = cls(seconds[known], rate[known])
         if len(curve.rate) < FEWEST_READINGS:
             raise InputError(f"{file} has fewer than {FEWEST_READINGS} complete readings. Export or copy it again.")
         runs_back = np.diff(curve.seconds) < 0
@@ -142,3 +141,15 @@ def screened(test: ConeTest, curve: HeatRelease) -> ConeTest:
         peak = highest_sound or None
         total = sound.total_MJ_m2() or None
     return replace(test, phrr_without_spikes_kW_m2=peak, thr_without_spikes_MJ_m2=total)
+
+
+def against_physics(test: ConeTest) -> ConeTest:
+    """With a flag and a note for a total that no specimen could give."""
+    total = test.thr_without_spikes_MJ_m2 or 0
+    per_kg = 1000 * total * test.area_m2 / test.mass_g if test.area_m2 and test.mass_g else 0
+    if per_kg > MOST_MJ_KG:
+        note = f"It gives {per_kg:.1f} MJ/kg, more than any plastic holds. Its mass, area or calibration is wrong."
+        return test.flagged("impossible_heat", applies=True, still_usable=True).noted([note])
+    if total < 0:
+        return test.flagged("impossible_heat", applies=True).noted(["Its total is negative: the baseline drifted."])
+    return test

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxmodels.errors import InputError, listing
-from jaxmodels.features.deriving import with_columns
 from jaxmodels.features.formulas import formula_name
 from jaxmodels.fire.additives_columns import MEASURED, RECORDS, Columns
 from jaxmodels.fire.additives_index import FACTORS, flame_retardancy_index, joined
@@ -68,7 +67,7 @@ def understand(table: Table, asked: AdditivesSpec) -> Formulations:
     if not group and columns.loadings():
         recipes = joined(columns, [*(name for name in allowed if not columns.is_numeric(name)), *columns.loadings()])
         if FEWEST_GROUPS <= recipes.nunique() < len(recipes):
-            table, group = with_columns(table, {FORMULATION: recipes}), [FORMULATION]
+            table, group = table.with_columns({FORMULATION: recipes}), [FORMULATION]
     if group:
         notes.append(f"Rows share a fold by {listing(map(repr, group))}, so the scores are for one not yet tested.")
 
@@ -140,7 +139,7 @@ def _with_index(columns: Columns, notes: list[str]) -> tuple[Table, list[LineInd
         index = np.where(np.isnan(stated := table.numbers(name)), index, stated)
     if (known := ~np.isnan(index)).any():
         notes.append(f"The flame retardancy index is known for {known.sum():,} of {len(known):,} rows.")
-        table = with_columns(table, {name: index})
+        table = table.with_columns({name: index})
     else:
         notes.append(
             "No flame retardancy index: it needs the ignition time, peak and total heat release, "

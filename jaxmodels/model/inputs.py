@@ -1,5 +1,7 @@
 """A model's input columns, and their coding as numbers."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -14,7 +16,7 @@ from jaxmodels.names import loose
 @dataclass(frozen=True)
 class Number:
     name: str
-    unit: str = ""
+    unit: str = ""  # where its name does not give it
     whole: bool = False  # every training value was a whole number
     kind: Literal["number"] = "number"
 
@@ -43,9 +45,16 @@ class Category:
         return tuple(f"{self.name}={level}" for level in self.coded_levels)
 
     def positions(self, labels: np.ndarray) -> np.ndarray:
-        """Each label's place among the levels, or -1. Case and spacing do not matter."""
+        """Each label's place among the levels, or -1. Case and spacing do not matter, nor how a code is written."""
         places = {loose(level): place for place, level in enumerate(self.levels)}
-        found = {label: places.get(loose(label), -1) for label in set(labels) if isinstance(label, str)}
+        codes = [_as_code(level) for level in self.levels]
+        counts = Counter(codes)
+        by_code = {code: place for place, code in enumerate(codes) if code and counts[code] == 1}
+        found = {
+            label: places.get(loose(label), by_code.get(_as_code(label), -1))
+            for label in set(labels)
+            if isinstance(label, str)
+        }
         return np.array([found.get(label, -1) for label in labels], int)
 
     def code(self, labels: np.ndarray) -> np.ndarray:
@@ -56,6 +65,12 @@ class Category:
         coded = np.arange(len(self.levels))[-len(self.coded_levels) :]
         terms: SameArray = xp.where(positions[:, None] < 0, np.nan, positions[:, None] == coded)
         return terms
+
+
+def _as_code(label: str) -> str:
+    """A spreadsheet turns 007 into 7, and 1.5 into 1,5. Other labels give ""."""
+    found = re.fullmatch(r"0*(\d+)(?:[.,](\d*?)0*)?", label)
+    return f"{found[1]}.{found[2] or ''}" if found else ""
 
 
 Input = Annotated[Number | Category, Field(discriminator="kind")]

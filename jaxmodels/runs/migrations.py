@@ -50,7 +50,7 @@ def _upgraded_spec(spec: Json) -> Json:
     upgraded = dict(spec)
     if "single_fit" in upgraded:
         upgraded["command"] = "fit" if upgraded.pop("single_fit") else "sweep"
-        upgraded |= {"range": [], "effort": "normal"}
+        upgraded |= {"range": [], "categorical": [], "effort": "normal"}
     return upgraded
 
 

@@ -7,7 +7,7 @@ from jaxmodels.features.deriving import derive
 from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Category, code
 from jaxmodels.model.reasons import reasons
-from jaxmodels.tables.dataset import input_columns
+from jaxmodels.tables.matching import conform, input_columns
 from jaxmodels.tables.table import Table
 from jaxmodels.workers.runner import Runner
 
@@ -17,6 +17,7 @@ def predict_table(model: Model, table: Table, single: bool = False, runner: Runn
 
     A row with a bad molecule has no predictions.
     """
+    table = for_model(model, table)
     is_complete = all(column.name in table.frame for column in model.inputs)
     featured = derive(table, () if is_complete else model.derived, runner)
     columns = input_columns(featured.table, model.inputs)
@@ -34,6 +35,13 @@ def predict_table(model: Model, table: Table, single: bool = False, runner: Runn
         "prediction_note": np.where(featured.remarks != "", featured.remarks, why_outside),
     }
     return pd.DataFrame(intervals | doubts | spreads)
+
+
+def for_model(model: Model, table: Table) -> Table:
+    """The table with the model's names and units. Its notes say what was converted."""
+    domain = model.targets[0].domain
+    terms = (term for column in model.inputs for term in column.terms)
+    return conform(table, model.inputs, dict(zip(terms, zip(domain.low, domain.high, strict=True), strict=True)))
 
 
 def _why_outside(model: Model, columns: dict[str, np.ndarray], x: np.ndarray) -> np.ndarray:

@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 import pandas as pd
 
 from jaxmodels.errors import DamagedRunError, InputError
+from jaxmodels.model.derived import molecule_columns
 from jaxmodels.model.fitted import Model
+from jaxmodels.runs.descriptor_check import require_same_descriptors
 from jaxmodels.runs.folder import RunFolder
 from jaxmodels.runs.manifest import MODEL, SUMMARY
 from jaxmodels.runs.migrations import upgraded_model
@@ -21,7 +23,9 @@ from jaxmodels.runs.showing import Block as Block
 from jaxmodels.runs.showing import as_html, headline
 from jaxmodels.store.codec import Json, decode
 from jaxmodels.tables.reading import from_frame
+from jaxmodels.tables.table import Table
 from jaxmodels.tables.writing import from_csv
+from jaxmodels.workers.runner import Runner
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -179,7 +183,17 @@ class Run(OpenedRun):
             rows: A column for each input, matched by name. Other columns are ignored.
             single: Use the one small model, not the blend.
         """
-        return predict_table(self.model, from_frame(rows), single).set_axis(rows.index)
+        return self.predict_table(from_frame(rows), single).set_axis(rows.index)
+
+    def predict_table(self, table: Table, single: bool = False, runner: Runner | None = None) -> pd.DataFrame:
+        """The same for a table that has been read. `runner` is for molecules."""
+        if not all(column.name in table.frame for column in self.model.inputs):
+            self._require_same_descriptors(runner)
+        return predict_table(self.model, table, single, runner)
+
+    def _require_same_descriptors(self, runner: Runner | None = None) -> None:
+        if molecule_columns(self.model.derived):
+            require_same_descriptors(self.model, self.data, self.folder.manifest.versions, runner)
 
     def as_jax(self, target: str | None = None, single: bool = False) -> "JaxModel":
         """The fitted model as a function of a dict of inputs, for `jax.jit`, `jax.vmap` and `jax.grad`.
@@ -193,6 +207,7 @@ class Run(OpenedRun):
         """
         from jaxmodels.runs.as_jax.function import JaxModel
 
+        self._require_same_descriptors()
         return JaxModel(self.model, self.data, target, single)
 
     def parse(self) -> object:

@@ -55,13 +55,13 @@ class Numbers:
             values[known] = self.ordered[places.astype(int)]
         else:
             between = np.interp(places - 0.5, np.arange(len(self.ordered)), self.ordered)
-            values[known] = [self._as_written(value) for value in between.tolist()]
+            values[known] = self.as_written(between)
         return pd.Series(values).astype(self.dtype)
 
-    def _as_written(self, value: float) -> float:
+    def as_written(self, values: np.ndarray) -> np.ndarray:
         """With no more decimals or significant digits than the real values have."""
-        rounded = round(value, self.decimals)
-        return float(f"{rounded:.{self.digits}g}") + 0.0  # the sum turns -0.0 into 0.0
+        rounded = [float(f"{round(value, self.decimals):.{self.digits}g}") for value in values.tolist()]
+        return np.asarray(np.array(rounded) + 0.0)  # the sum turns -0.0 into 0.0
 
 
 class Labels:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 
+from jaxmodels.synth.calendar import Calendar
 from jaxmodels.synth.coding import Coding, is_numeric
 from jaxmodels.synth.rows import finite, is_copy
 
@@ -29,7 +30,8 @@ def measure_fidelity(real: pd.DataFrame, made: pd.DataFrame) -> Fidelity:
         real: The measured rows.
         made: The synthetic rows, with the same columns.
     """
-    real = finite(real)
+    calendar = Calendar(real)
+    real, made = finite(calendar.counted(real)), calendar.counted(made)
     coding = Coding(real)
     real_values = coding.encode(real).values
     made_values = coding.encode(made.head(COMPARED_ROWS)).values

@@ -9,7 +9,9 @@ import pandas as pd
 from jaxmodels.errors import InputError, listing, suggest
 from jaxmodels.keywords import described_by
 from jaxmodels.synth import bootstrap
+from jaxmodels.synth.calendar import Calendar
 from jaxmodels.synth.coding import Coding, is_numeric
+from jaxmodels.synth.rules import Rules
 from jaxmodels.synth.spec import MOST_ROWS, Method, SynthSpec
 
 FEWEST_REAL_ROWS = 4
@@ -18,24 +20,29 @@ MOST_CHANNELS = 256  # the networks are small
 MOST_CELLS = 10_000_000  # the result is held in memory
 SMALLEST_DRAW = 4_096  # decoding by rank needs many rows
 LARGEST_DRAW = 65_536  # memory wants few
+LEAST_OBEYING_SHARE = 0.005
 LEAST_NEW_SHARE = 0.1  # below this the table is so discrete that copies cannot be avoided
 
 
 @described_by(SynthSpec)
 def synthesise(real: pd.DataFrame, method: Method, rows: int, seed: int = 0) -> pd.DataFrame:
-    """Rows with the columns and types of `real`. Copies of real rows are redrawn, unless there is little else.
+    """Rows with the columns and types of `real`, and its sums and orderings. Copies are redrawn, if they can be.
 
     Args:
         real: The measured rows.
         rows: How many to make.
         seed: Decides the training and the draws.
     """
-    _check(real, method, rows)
-    real = finite(real)
+    calendar = Calendar(real)
+    _check(calendar.counted(real), method, rows)
     rng = np.random.default_rng(seed)
     if method == "bootstrap":
-        return bootstrap.draw(real, rows, rng)
-    coding = Coding(real)
+        return bootstrap.draw(finite(real), rows, rng)
+    return calendar.written(_new_rows(finite(calendar.counted(real)), method, rows, rng))
+
+
+def _new_rows(real: pd.DataFrame, method: Method, rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    coding, rules = Coding(real), Rules(real)
     synthesiser = import_module(f"jaxmodels.synth.{method.replace('-', '_')}")  # only networks load JAX
     sample = synthesiser.fit(coding.encode(real), rng)
     draws: list[pd.DataFrame] = []
@@ -43,7 +50,12 @@ def synthesise(real: pd.DataFrame, method: Method, rows: int, seed: int = 0) -> 
         channels = sample(int(np.clip(missing, SMALLEST_DRAW, LARGEST_DRAW)))
         if not np.isfinite(channels).all():
             raise InputError(f"The {method} diverged on this table. Try another --seed or --method.")
-        drawn = coding.decode(channels)
+        drawn = rules.obeying(coding.decode(channels))
+        if len(drawn) < LEAST_OBEYING_SHARE * len(channels):
+            raise InputError(
+                f"Hardly any row from the {method} keeps this table's sums and orderings. "
+                "Try another --method, or --ignore the columns that are calculated from others."
+            )
         new = ~is_copy(drawn, real)
         draws.append(drawn[new] if new.mean() >= LEAST_NEW_SHARE else drawn)
     return pd.concat(draws, ignore_index=True).head(rows)

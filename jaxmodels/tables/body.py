@@ -29,7 +29,7 @@ Skipped = dict[int, str]  # for each row of the grid that is not data, what it i
 def find_body(grid: Grid, rows: RowIndices, outline: Outline, header: Header) -> tuple[RowIndices, list[str]]:
     """The data rows among the filled `rows`, and notes on the rest."""
     skipped: dict[str, list[int]] = defaultdict(list)
-    skipped["text above the header"] = list(rows[: header.at])
+    skipped["text above the header"] = list(rows[: header.top])
     skipped["units or other text under the header"] = list(rows[header.at + 1 : header.body_at])
 
     def without(body: RowIndices, found: Skipped) -> RowIndices:
@@ -210,7 +210,7 @@ def align_header(
     longer = np.setdiff1d(body, within_header, assume_unique=True)
     all_one_longer = len(longer) == len(body) and (grid.widths[body] == width + 1).all()
     if all_one_longer and _has_row_labels(grid, body):
-        shifted = replace(header, names=["", *header.names[:-1]])
+        shifted = replace(header, names=["", *header.names[:-1]], full_names=["", *header.full_names[:-1]])
         return shifted, ["The header is one name short, so the first column was taken as row labels."]
 
     last_named = max(at for at, name in enumerate(header.names) if name)

@@ -8,26 +8,25 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from jaxmodels.errors import InputError, listing
+from jaxmodels.errors import InputError
 from jaxmodels.model.inputs import Category, Input, Number, code
 from jaxmodels.names import loose
+from jaxmodels.tables.choosing import Asked, choose_inputs
 from jaxmodels.tables.designs import is_small_design
 from jaxmodels.tables.folds import Part, read_parts
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tables.groups import group_rows
+from jaxmodels.tables.matching import conform, input_columns
+from jaxmodels.tables.quantities import is_dates, possible_days
 from jaxmodels.tables.series import grouping_advice
 from jaxmodels.tables.suspects import (
     identifier_notes,
-    identifier_reason,
-    is_conversion,
-    is_set_independently,
     restatement_caveats,
 )
 from jaxmodels.tables.table import Table
 
 FEWEST_ROWS = 8
-MOST_LEVELS = 2_000
-MOST_CODED_CELLS = 200_000_000
+NEAR_ZERO = 0.25  # of a target's spread. Only a limit as low as that is one of detection
 RUN_NUMBER = re.compile(r"^(run|order|sequence|seq|trial|exp|test|sample|specimen)", re.IGNORECASE)
 
 
@@ -40,6 +39,8 @@ class Roles(Protocol):
     def inputs(self) -> Sequence[str]: ...
     @property
     def ignore(self) -> Sequence[str]: ...
+    @property
+    def categorical(self) -> Sequence[str]: ...
     @property
     def group(self) -> Sequence[str]: ...
     @property
@@ -64,7 +65,7 @@ class Dataset:
     columns: dict[str, np.ndarray]  # the inputs as read
     x: np.ndarray  # (rows, terms), NaN for gaps
     targets: dict[str, np.ndarray]  # NaN for gaps
-    units: dict[str, str]
+    units: dict[str, str]  # of the targets, where their names do not give them
     lines: np.ndarray
     groups: np.ndarray  # rows with the same number share a fold
     together: str  # those rows, in words
@@ -92,14 +93,6 @@ def resolve_columns(table: Table, typed: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def input_columns(table: Table, inputs: Sequence[Input]) -> dict[str, np.ndarray]:
-    """A table's values for a model's inputs, matched by name."""
-    return {
-        column.name: table.numbers(column.name) if isinstance(column, Number) else _labels(table, column.name)
-        for column in inputs
-    }
-
-
 def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Collection[str] = ()) -> Dataset:
     """Check the table, say what was understood, and code it. The rows of `test` follow those of `table`.
 
@@ -112,14 +105,12 @@ def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Col
     table = _without_dropped(table, roles.drop_rows, notes)
     table, targets = _with_targets(table, target_names, roles.log_target, notes)
 
-    inputs, columns = _choose_inputs(table, roles, target_names, [*group_names, *split_names], notes)
-    measured = {
-        each.name: columns[each.name] for each in inputs if isinstance(each, Number) and each.name not in computed
-    }
-    if not roles.inputs:
-        for name in _conversions(measured, targets, len(inputs), notes):
-            del measured[name], columns[name]
-        inputs = tuple(column for column in inputs if column.name in columns)
+    asked_inputs = resolve_columns(table, roles.inputs)
+    left_out = {*resolve_columns(table, roles.ignore), *([] if asked_inputs else [*group_names, *split_names])}
+    asked = Asked(asked_inputs, left_out, resolve_columns(table, roles.categorical), computed)
+    chosen = choose_inputs(table, asked, targets, notes)
+    inputs, columns = chosen
+    measured = chosen.without(computed).numbers()
     restated = restatement_caveats(measured, targets)
     notes += [*identifier_notes(measured), *restated.values()]
     unused = {str(name): table.frame[name].to_numpy() for name in table.frame if name not in {*columns, *targets}}
@@ -130,6 +121,7 @@ def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Col
     labels = {name: _group_numbers(table, name) for name in group_names}
     if test is not None:
         added = len(test.lines)
+        test = conform(test, [*inputs, *(Number(name, table.units.get(name, "")) for name in targets)])
         notes += [f"{test.source}: {note}" for note in test.notes]
         notes.append(f"Of those rows, the last {added:,} are the test rows of {test.source}.")
         columns = {name: np.concatenate([columns[name], more]) for name, more in input_columns(test, inputs).items()}
@@ -184,7 +176,7 @@ def _with_targets(
     for name in names:
         if name in table.non_numbers and table.non_numbers[name].all():
             raise InputError(f"{table.source}: {name!r} holds text, and only numbers can be predicted. Check --target.")
-    targets = {name: table.numbers(name) for name in names}
+    targets = {name: _target_values(table, name, notes) for name in names}
     for name, values in targets.items():
         _check_target(table, name, values, logged)
         if (gaps := np.isnan(values)).any():
@@ -195,20 +187,17 @@ def _with_targets(
     return table.without(unmeasured), {name: y[~unmeasured] for name, y in targets.items()}
 
 
-def _conversions(
-    measured: dict[str, np.ndarray], targets: dict[str, np.ndarray], inputs: int, notes: list[str]
-) -> list[str]:
-    """The inputs that are a target in other units. If all are, the table is a calibration, and they stay."""
-    found = {name: target for name, x in measured.items() for target, y in targets.items() if is_conversion(x, y)}
-    if len(set(found.values())) < len(targets) and len(targets) > 1:  # the other targets may need it
-        found = {name: target for name, target in found.items() if not is_set_independently(name, measured)}
-    if len(found) == inputs:
-        return []
-    notes += [
-        f"{name!r} is not used as an input: it restates {target!r} in other units. Name it in --inputs to use it."
-        for name, target in found.items()
-    ]
-    return list(found)
+def _target_values(table: Table, name: str, notes: list[str]) -> np.ndarray:
+    """Half of a limit far from zero, as in an oxygen index <18, would be a wild value."""
+    values = table.numbers(name)
+    if name not in table.halved:
+        return values
+    is_halved = table.halved[name]
+    others = values[~is_halved & ~np.isnan(values)]
+    is_far = is_halved & (values > NEAR_ZERO * (np.ptp(others) if len(others) else np.inf))
+    if is_far.any():
+        notes.append(f"But for the target {name!r} half is too far below the rest, so the limit itself is used.")
+    return np.where(is_far, 2 * values, values)
 
 
 def _run_order(table: Table, unused: dict[str, np.ndarray]) -> RunOrder:
@@ -219,6 +208,11 @@ def _run_order(table: Table, unused: dict[str, np.ndarray]) -> RunOrder:
             and len(np.unique(values[~np.isnan(values)])) == len(values)
         ):
             return RunOrder(name, values)
+    for name in unused:
+        if is_dates(table, name):
+            days, *others = possible_days(table, name)
+            if not others and np.isfinite(days).all() and np.ptp(days):
+                return RunOrder(name, days)
     return RunOrder(None, np.arange(len(table.lines), dtype=float))
 
 
@@ -240,61 +234,6 @@ def _check_target(table: Table, name: str, values: np.ndarray, logged: bool) -> 
             f"{table.source}, line {table.lines[row]}: {name!r} is {values[row]:g}, which has no logarithm. "
             "Leave out --log-target, or drop the row."
         )
-
-
-def _choose_inputs(
-    table: Table, roles: Roles, targets: list[str], busy: list[str], notes: list[str]
-) -> tuple[tuple[Input, ...], dict[str, np.ndarray]]:
-    asked, ignored = resolve_columns(table, roles.inputs), resolve_columns(table, roles.ignore)
-    if clash := [name for name in asked if name in targets]:
-        raise InputError(f"{clash[0]!r} is both a target and an input. Take it out of --inputs.")
-    left_out = {*targets, *ignored, *([] if asked else busy)}
-    inputs: list[Input] = []
-    columns, constant = {}, []
-    for name in asked or map(str, table.frame.columns):
-        if name in left_out:
-            continue
-        column, values = _describe(table, name, notes)
-        if (len(column.levels) if isinstance(column, Category) else len(pd.unique(values[~np.isnan(values)]))) < 2:
-            constant.append(repr(name))
-        elif not asked and (reason := identifier_reason(column, values)):
-            option = "--smiles" if "smiles" in loose(name) else "--inputs"
-            notes.append(f"{name!r} is not used as an input: {reason}. Name it in {option} to use it.")
-        elif isinstance(column, Category) and len(column.levels) > MOST_LEVELS:
-            raise InputError(
-                f"{table.source}: {name!r} has {len(column.levels):,} categories, and the limit is {MOST_LEVELS:,}. "
-                "Merge the rare ones, or name it in --ignore."
-            )
-        else:
-            inputs.append(column)
-            columns[name] = values
-    if constant:
-        notes.append(f"Not used as inputs, because they never change: {listing(constant)}.")
-    if not inputs:
-        raise InputError(f"{table.source} has no usable input column. Add one that varies, or name it in --inputs.")
-    if (cells := len(table.lines) * sum(len(column.terms) for column in inputs)) > MOST_CODED_CELLS:
-        raise InputError(
-            f"{table.source} has {cells:,} cells once its categories are coded, and the limit is "
-            f"{MOST_CODED_CELLS:,}. Use fewer rows, or --ignore the columns with most categories."
-        )
-    return tuple(inputs), columns
-
-
-def _describe(table: Table, name: str, notes: list[str]) -> tuple[Input, np.ndarray]:
-    if table.frame[name].dtype == np.float64:
-        values = table.frame[name].to_numpy()
-        return Number(name, table.units.get(name, ""), not np.nansum(values % 1)), values
-    labels = _labels(table, name)
-    spellings: dict[str, list[str]] = {}
-    for label in pd.Series(labels).value_counts().index:
-        spellings.setdefault(loose(label), []).append(label)
-    if merged := [" = ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
-        notes.append(f"In {name!r}, these spellings count as one category: {listing(merged)}.")
-    return Category(name, tuple(same[0] for _, same in sorted(spellings.items()))), labels
-
-
-def _labels(table: Table, name: str) -> np.ndarray:
-    return np.asarray(table.text(name), object)
 
 
 def _group_numbers(table: Table, name: str) -> np.ndarray:

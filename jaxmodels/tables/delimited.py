@@ -68,8 +68,26 @@ def _split_by_record(text: str, separator: str, width: int, source: str) -> Grid
             raise InputError(f'{source}, line {line}: a quotation mark (") is never closed. Close or remove it.')
         rows.append(row)
         lines.append(line)
+    if separator in _BLANKS:
+        _place_short_headings(rows, lines, text, separator)
     check_size(len(rows) - LAYOUT_ROWS, max(map(len, rows), default=0), source)
     return Grid.from_rows(rows, np.array(lines, dtype=np.int64), separator)
+
+
+def _place_short_headings(rows: list[list[str]], lines: list[int], text: str, separator: str) -> None:
+    """In aligned text, put each word of a short row, such as one of units, under the name that it stands under."""
+    written = text.split("\n", LAYOUT_ROWS)
+    cell = re.compile(r"\S+" if separator == SPACES else r"\S+(?: \S+)*")
+    for at in range(1, np.searchsorted(lines, LAYOUT_ROWS)):
+        row, above, line = rows[at], rows[at - 1], written[lines[at] - 1].expandtabs().rstrip()
+        if not 0 < len(row) < len(above) or "  " not in line or any(map(NUMBER_LIKE.fullmatch, row + above)):
+            continue
+        names = [found.span() for found in cell.finditer(written[lines[at - 1] - 1].expandtabs())]
+        words = [found.span() for found in cell.finditer(line)]
+        places = [int(np.argmax([min(b, end) - max(a, start) for a, b in names])) for start, end in words]
+        if len(names) == len(above) and len(set(places)) == len(places) == len(row):
+            placed = dict(zip(places, row, strict=True))
+            rows[at] = [placed.get(column, "") for column in range(len(above))]
 
 
 def _swallows_rows(cell: str, separator: str, width: int) -> bool:
@@ -100,11 +118,14 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _sample(text: str, separator: str) -> list[list[str]]:
-    """The first records that hold anything, without comments."""
+    """The first records that hold anything, without comments. The last comment above them may be their header."""
     line_length = text.find("\n", _SAMPLE_CHARACTERS) - text.rfind("\n", 0, _SAMPLE_CHARACTERS)
     head = text[: max(_SAMPLE_CHARACTERS, _SAMPLE_LONG_LINES * line_length)]
     rows = (row for _, row in _records(head, separator) if any(row))
-    return [row for row in islice(rows, _SAMPLE_ROWS) if not is_comment(row[0])]
+    first = list(islice(rows, _SAMPLE_ROWS))
+    start = next((at for at, row in enumerate(first) if not is_comment(row[0])), 0)
+    header = [row for row in first[max(start - 1, 0) : start] if len(row) == len(first[start]) > 1]
+    return header + [row for row in first if not is_comment(row[0])]
 
 
 def _find_separator(text: str, wanted: Collection[str]) -> str:

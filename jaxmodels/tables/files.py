@@ -38,6 +38,11 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
+def is_parquet(data: bytes) -> bool:
+    """A text file's first column may be called PAR1 too."""
+    return data.startswith(b"PAR1") and b"\0" in data[:_INSPECTED_CHARACTERS]
+
+
 def read_text(path: Path) -> str:
     """The text of a file in one of the `ENCODINGS`."""
     return decode(read_bytes(path), path.name)

@@ -11,22 +11,28 @@ from typing import NamedTuple
 
 from jaxmodels.errors import InputError
 from jaxmodels.names import loose
+from jaxmodels.tables.delimited import ALIGNED, SPACES
 from jaxmodels.tables.grid import Grid, RowIndices, count_filled
 from jaxmodels.tables.outline import CellKind, Outline, SampledRow, is_rule, kind_of
-from jaxmodels.tables.spellings import DASHES, KEY_ENDINGS, is_comment
+from jaxmodels.tables.spellings import KEY_ENDINGS, is_comment
+from jaxmodels.tables.subheadings import Headings, spread_rightwards
+from jaxmodels.units import is_unit
 
 _SEARCHED_ROWS = 250  # instruments write up to a few hundred lines of settings
 _SEARCHED_TEXT_ROWS = 30  # in a table without numbers, nothing shows where the data start
 _MOST_SUBHEADINGS = 3  # rules, units and further names under the header
 # How far below a setting that looks like data the header may be. A wider row is better evidence, so it may be further.
 _HEADER_WITHIN, _WIDER_HEADER_WITHIN = 4, 11
+_ROW_COUNTER = re.compile(r"(?i)[iíÍ]nd(ex|ice)|#|n[or]?\.?|scan|point|row|sample|run|id")
 _LETTER = re.compile(r"[^\W\deE]")  # but not the e of an exponent
 
 
 @dataclass(frozen=True)
 class Header:
     names: list[str]  # one for each column of the grid; may be empty or repeated
+    full_names: list[str]  # with the names of their groups, if there is a row of those
     units: list[str]
+    top: int  # the row of groups, or else of names
     at: int
     body_at: int
 
@@ -40,18 +46,18 @@ def find_header(grid: Grid, rows: RowIndices, outline: Outline, wanted: Collecti
     if not hash_is_part_of_name:
         names[0] = re.sub(r"^#+ *(?=\w)", "", names[0])
 
-    units = [""] * len(names)
-    body_at = at + 1
+    headings = Headings(search.groups(at), names, units=[""] * len(names))
+    if any(headings.groups):
+        headings = headings.with_units_apart(above=grid.row(rows[at - 1]))
+    top, body_at = at - any(headings.groups), at + 1
     for row in outline.sample[body_at : body_at + _MOST_SUBHEADINGS]:
         if not is_rule(row):
-            is_units = outline.is_units(row)
-            if not is_units and not outline.is_names(row):
+            cells, is_units = grid.row(rows[body_at]), outline.is_units(row)
+            if not (is_units or outline.is_names(row) or headings.numbers_replicates(cells)):
                 break
-            if is_units or not any(units):  # other words may be units that we do not know
-                units = [_unbracketed(unit) for unit in grid.row(rows[body_at])]
+            headings = headings.with_row_under(search.placed(cells, body_at, at) if is_units else cells, is_units)
         body_at += 1
-    units = [unit if unit.strip(DASHES) else "" for unit in units]
-    return Header(names, units, at, body_at)
+    return Header(headings.short_names(), headings.full_names(), headings.units, top, at, body_at)
 
 
 class _RankAboveNumbers(NamedTuple):
@@ -111,6 +117,23 @@ class _Search:
         above_is_groups = count_filled(above) > 1 and any(name and not group for name, group in pairs)
         return [name or group for name, group in pairs] if above_is_groups else names
 
+    def groups(self, at: int) -> list[str]:
+        """For each column, the name over it in the row above, unless that is a title or a setting."""
+        above = [] if self._starts_block(at) else self.grid.row(self.rows[at - 1])
+        first_column = self.outline.columns[0]
+        is_title_or_setting = not any(above[first_column + 2 :]) and any(above[: first_column + 1])
+        if not above or is_title_or_setting or is_comment(above[0]) or _is_setting(self.outline.sample[at - 1]):
+            return [""] * len(self.grid.columns)
+        return spread_rightwards(above)
+
+    def placed(self, units: list[str], at: int, header_at: int) -> list[str]:
+        """A short row of units under its columns. One that cannot be placed is left out, never slid along."""
+        widths = self.grid.widths
+        lacking = 0 if widths is None else widths[self.rows[header_at]] - widths[self.rows[at]]
+        if lacking == 1 and _ROW_COUNTER.fullmatch(self.names(header_at)[0]) and is_unit(units[0]):
+            return ["", *units[:-1]]
+        return [""] * len(units) if lacking > 0 and self.grid.separator in (SPACES, ALIGNED) else units
+
     def _is_convincing(self, at: int) -> bool:
         rank = self._rank(at)
         has_evidence = rank.is_wide_enough or rank.wanted_names > 0
@@ -167,10 +190,6 @@ class _Search:
 def _columns_named(row: SampledRow, distinct_names: int) -> int:
     """A first column of row labels needs no name."""
     return distinct_names if row[0] else distinct_names + 1
-
-
-def _unbracketed(unit: str) -> str:
-    return re.sub(r"^[\[(](.*)[\])]$", r"\1", unit)
 
 
 def _may_be_header(outline: Outline, row: SampledRow) -> bool:

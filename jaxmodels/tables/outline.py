@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from jaxmodels.tables.grid import Grid, RowIndices, count_filled
-from jaxmodels.tables.spellings import DASHES, HAS_NUMBER, MISSING, NUMBER_LIKE, UNIT
+from jaxmodels.tables.spellings import DASHES, HAS_NUMBER, MISSING, NUMBER_LIKE, is_unit_cell
 
 _SAMPLE_ROWS = 400
 _COLUMNS_FROM_EACH_END = 12  # labels stand at the left of a wide table, and targets at the right
@@ -83,7 +83,7 @@ class Outline:
 
     def is_units(self, row: SampledRow) -> bool:
         cells = [row[at] for at in self.numeric if row[at]]
-        units = [cell for cell in cells if UNIT.fullmatch(cell)]
+        units = [cell for cell in cells if is_unit_cell(cell)]
         if 2 * len(units) < len(cells):
             return False
         # A dash or n/a may also be a gap in a row of data.

@@ -19,7 +19,7 @@ from jaxmodels.settings import TableFile
 from jaxmodels.tables.body import align_header, find_body
 from jaxmodels.tables.cells import ColumnReader, as_text
 from jaxmodels.tables.delimited import split_text
-from jaxmodels.tables.files import decode, read_bytes
+from jaxmodels.tables.files import decode, is_parquet, read_bytes
 from jaxmodels.tables.grid import Grid, RowIndices, at_lines, check_size, matches, stripped
 from jaxmodels.tables.header import find_header
 from jaxmodels.tables.numerals import DecimalMark
@@ -27,36 +27,61 @@ from jaxmodels.tables.outline import Outline
 from jaxmodels.tables.table import Table
 from jaxmodels.tables.workbook import Workbook, cell_text, is_workbook
 
-__all__ = ["from_frame", "read_table"]
+__all__ = ["from_frame", "from_lines", "read_table"]
 
-_NUL_WITHIN = 4096  # bytes of a Parquet file
+
+class Hints(NamedTuple):
+    """What the caller knows about a table."""
+
+    wanted: Collection[str] = ()
+    decimal: DecimalMark | None = None
+    labels: Collection[str] = ()
+
+    def labels_among(self, names: Iterable[str]) -> list[str]:
+        asked = set(map(loose, self.labels))
+        return [name for name in names if loose(name) in asked]
 
 
 @described_by(TableFile)
 def read_table(
-    path: Path, sheet: str | None = None, wanted: Collection[str] = (), decimal: DecimalMark | None = None
+    path: Path,
+    sheet: str | None = None,
+    wanted: Collection[str] = (),
+    decimal: DecimalMark | None = None,
+    labels: Collection[str] = (),
 ) -> Table:
     """The table in a text file, a workbook or a Parquet file.
 
     Args:
         path: The file.
         wanted: The columns that the caller needs. They help to find the sheet and the header.
+        labels: Columns that are text even if they look like numbers.
     """
-    data, source = read_bytes(path), path.name
+    data, source, hints = read_bytes(path), path.name, Hints(wanted, decimal, labels)
     if is_workbook(data):
-        return _from_workbook(Workbook(data, source), sheet, wanted, decimal)
+        return _from_workbook(Workbook(data, source), sheet, hints)
     if sheet not in (None, "1"):
         raise InputError(f"{source} is not a workbook, so it has no sheet {sheet!r}. Leave out --sheet.")
-    if _is_parquet(data):
-        return from_frame(_read_parquet(data, source), source, decimal)
+    if is_parquet(data):
+        return from_frame(_read_parquet(data, source), source, decimal, labels)
     text = decode(data, source)
     del data  # a large file is otherwise held three times over
     grid = split_text(text, source, wanted)
     del text
-    return _from_grid(grid, source, wanted, decimal)
+    return _from_grid(grid, source, hints)
 
 
-def from_frame(frame: pd.DataFrame, source: str = "the data", decimal: DecimalMark | None = None) -> Table:
+def from_lines(lines: Sequence[str], among: range, source: str, decimal: DecimalMark | None = None) -> Table:
+    """The table in some of a file's lines, which keep their numbers."""
+    if not any(line.strip() for line in lines[among.start : among.stop]):
+        raise InputError(f"{source} is empty. Save it again with the table in it.")
+    grid = split_text("\n".join(lines[among.start : among.stop]) + "\n", source)
+    return _from_grid(replace(grid, lines=grid.lines + among.start), source, Hints(decimal=decimal))
+
+
+def from_frame(
+    frame: pd.DataFrame, source: str = "the data", decimal: DecimalMark | None = None, labels: Collection[str] = ()
+) -> Table:
     """A table from a data frame. Booleans become 0 and 1, categoricals and dates text; lines count from 1."""
     check_size(*frame.shape, source)
     if frame.empty:
@@ -71,13 +96,15 @@ def from_frame(frame: pd.DataFrame, source: str = "the data", decimal: DecimalMa
     if is_infinite.any():
         values[is_infinite] = np.nan
         notes.append(f"Infinite values read as gaps: {at_lines(lines[is_infinite.any(axis=1)])}.")
+    reader = ColumnReader(source, lines, decimal=decimal)
+    for place, name in enumerate(written.columns[is_numeric]):
+        values[:, place] = reader.without_sentinels(name, values[:, place])
     typed = pd.DataFrame(values, columns=written.columns[is_numeric], copy=False)
 
-    reader = ColumnReader(source, lines, decimal=decimal)
     if not is_numeric.all():
         cells = {name: _cells(written[name]) for name in written.columns[~is_numeric]}
-        labels = [name for name in cells if isinstance(written[name].dtype, pd.CategoricalDtype)]
-        others = pd.DataFrame(reader.read(cells, labels), copy=False)
+        categorical = [name for name in cells if isinstance(written[name].dtype, pd.CategoricalDtype)]
+        others = pd.DataFrame(reader.read(cells, [*categorical, *Hints(labels=labels).labels_among(cells)]), copy=False)
         typed = pd.concat([typed, others], axis="columns")[names]
     return Table(
         source=source,
@@ -87,6 +114,7 @@ def from_frame(frame: pd.DataFrame, source: str = "the data", decimal: DecimalMa
         units=reader.units,
         notes=(*notes, *reader.notes),
         non_numbers=reader.non_numbers,
+        halved=reader.halved,
     )
 
 
@@ -99,11 +127,6 @@ def _cells(column: pd.Series) -> pa.Array:
         column = column.astype(object).map(cell_text, na_action="ignore")
     text = pc.cast(pa.array(column.astype("string[pyarrow]")), pa.string())
     return stripped(text.fill_null(""))
-
-
-def _is_parquet(data: bytes) -> bool:
-    """A text file's first column may be called PAR1 too."""
-    return data.startswith(b"PAR1") and b"\0" in data[:_NUL_WITHIN]
 
 
 def _read_parquet(data: bytes, source: str) -> pd.DataFrame:
@@ -119,16 +142,16 @@ def _read_parquet(data: bytes, source: str) -> pd.DataFrame:
     return frame.reset_index(allow_duplicates=True) if has_named_index else frame
 
 
-def _from_workbook(book: Workbook, sheet: str | None, wanted: Collection[str], decimal: DecimalMark | None) -> Table:
+def _from_workbook(book: Workbook, sheet: str | None, hints: Hints) -> Table:
     def read(name: str, grid: Grid) -> Table:
         source = f"{book.source} (sheet {name!r})" if len(book.names) > 1 else book.source
-        return _from_grid(grid, source, wanted, decimal)
+        return _from_grid(grid, source, hints)
 
     if sheet is not None:
         name = book.find(sheet)
         return read(name, book.grid(name))
     grids = {name: book.grid(name) for name in book.visible or book.names}
-    ranks = {name: _rank_sheet(grid, wanted) for name, grid in grids.items() if len(grid.filled_rows())}
+    ranks = {name: _rank_sheet(grid, hints.wanted) for name, grid in grids.items() if len(grid.filled_rows())}
     if not ranks:
         raise InputError(f"{book.source} is empty. Save it again with the table in it.")
     highest = max(ranks.values())
@@ -156,12 +179,12 @@ def _rank_sheet(grid: Grid, wanted: Collection[str]) -> _SheetRank:
     return _SheetRank(wanted_columns=len(found), has_numbers=bool(outline.numeric) and len(rows) > header.body_at)
 
 
-def _from_grid(grid: Grid, source: str, wanted: Collection[str], decimal: DecimalMark | None) -> Table:
+def _from_grid(grid: Grid, source: str, hints: Hints) -> Table:
     rows = grid.filled_rows()
     if not len(rows):
         raise InputError(f"{source} is empty. Save it again with the table in it.")
     outline = Outline.of(grid, rows)
-    header = find_header(grid, rows, outline, wanted, source)
+    header = find_header(grid, rows, outline, hints.wanted, source)
     body, body_notes = find_body(grid, rows, outline, header)
     if not len(body):
         raise InputError(f"{source} has a header on line {grid.lines[rows[header.at]]} but no data. Add rows under it.")
@@ -174,16 +197,18 @@ def _from_grid(grid: Grid, source: str, wanted: Collection[str], decimal: Decima
     cells = {name: grid.cells(column, body) for name, column in columns.items()}
     header_units = {name: header.units[column] for name, column in columns.items() if header.units[column]}
 
-    reader = ColumnReader(source, grid.lines[body], grid.separator, decimal)
-    frame = pd.DataFrame(reader.read(cells))
+    reader = ColumnReader(source, grid.lines[body], grid.separator, hints.decimal, header_units)
+    frame = pd.DataFrame(reader.read(cells, hints.labels_among(cells)))
     return Table(
         source=source,
         frame=frame,
         lines=reader.lines,
         load_written=lambda: pd.DataFrame({name: as_text(column) for name, column in cells.items()}, copy=False),
-        units=reader.units | header_units,
+        units=reader.units,
+        full_names={name: header.full_names[column] for name, column in columns.items()},
         notes=(*body_notes, *alignment_notes, *index_notes, *name_notes, *reader.notes),
         non_numbers=reader.non_numbers,
+        halved=reader.halved,
     )
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from jaxmodels.units import is_unit
+
 DASHES = "-–—"
 KEY_ENDINGS = (":", "=")  # of a name that its value follows
 
@@ -13,6 +15,8 @@ MISSING = (
 )
 
 TRUTH_VALUE = "(?i:true|false)"
+PLAIN_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+LOSSY_AS_A_NUMBER = r"0\d+|\d{16,}"
 GROUP_SPACES = " '’\xa0\u2009\u202f"  # between thousands: 1 234, 1'234
 _DIGITS = rf"(?:\d{{1,3}}(?:[{GROUP_SPACES}]\d{{3}})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)"
 _EXPONENT = r"(?:[eEdD][-+−]?\d+| ?[x×*·] ?10(?:\^[-+−]?\d+|[-−]\d+|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+))"
@@ -25,19 +29,16 @@ QUANTITY = (
     rf"(?P<exponent>{_EXPONENT}?)(?P<minus>-?){_SPACE}(?P<unit>{_UNIT})?(?P<close>\))?"
 )
 # <0.1, ca. 5, <LOD, 27 ± 2
-INEXACT = rf"(?:[<>≤≥~≈]=?|ca\.?) ?(?:[-−]?{_DIGITS}.*|LO[DQ])|[-−]?{_DIGITS} ?(?:±|\+/-).*"
+QUALIFIER = r"(?:[<>≤≥~≈]=?|ca\.?) ?"
+UNCERTAINTY = rf" ?(?:±|\+/-) ?{_DIGITS}"
+UNDETECTED = r"(?i:< ?(?:LO[DQ]|M?DL)|b\.?d\.?l\.?|bql|not detected)"
+INEXACT = rf"{QUALIFIER}[-−]?{_DIGITS}.*|{UNDETECTED}|[-−]?{_DIGITS}{UNCERTAINTY}.*"
 NUMBER_LIKE = re.compile(f"{QUANTITY}|{INEXACT}")
 # Anything that starts as a number does. It is much faster to match than `NUMBER_LIKE`.
 HAS_NUMBER = r"(?s:[-+−–‐<>≤≥~≈=$€£¥(' ]*[.,]?[0-9０-９].*)"
 
-_PREFIXED = r"[pnµμumcdhkMG]?(?:m|g|s|l|L|Pa|N|J|W|V|A|K|Hz|mol|M|S|Ω|bar|eV|Wh|cal|P|T|F|t)"
-_BASE_UNIT = (
-    rf"(?:{_PREFIXED}|[°º] ?[CF]?|℃|C|Å|‰|(?:wt|vol|mol|at|mass)?[-. ]*%|a\.u\.|(?i:deg ?[CFK]?|degrees?|celsius|kelvin"
-    r"|h|hrs?|hours?|min|minutes?|sec|seconds?|d|days?|years?|rpm|pp[mb]|phr|psi|ksi|atm|torr|db|in|ft|lbs?|rad|cc|ph"
-    r"|percent|units?|text|none|n/a))\^?[-⁻]?[1-4¹²³]?"
-)
-# A cell in a row of units: anything in brackets, a dash, or known units joined as in J/(g K).
-UNIT = re.compile(rf"[\[(].*[\])]|[-–—]|(?:in |1?/ ?)?{_BASE_UNIT}(?:[ /·*.(]+{_BASE_UNIT}\)?)*")
+# In a row of units: anything in brackets, a dash, or a word for having none.
+_NO_KNOWN_UNIT = re.compile(r"[\[(].*[\])]|[-–—]|(?i:units?|text|none|n/a)")
 
 # The label of a summary row. A `TOTAL` is seldom anything else; other statistics may be the names of samples.
 TOTAL = (
@@ -45,6 +46,15 @@ TOTAL = (
     r"|std\.? ?(?:dev\.?)?|st\.? ?dev\.?|standard deviation)(?: values?| ?\(.*\)| ?± ?sd)? ?:?)"
 )
 STATISTIC = rf"{TOTAL}|(?i:(?:min|max|minimum|maximum|s\.?d|sem?|n|count|range|variance|(?:rsd|cv)[ (%)]*)\.? ?[:=]?)"
+
+# The endings of a measurement's further columns: strength_2, strength mean, Tensile SD.
+REPLICATE = r"(?i:(?:rep(?:licate|eat)?|r|run|trial|test|sample|specimen|no|#)?[ _.#-]*\d\d?)"
+SCATTER = r"(?i:±|\+/-|(?:± ?)?(?:s\.?d\.?|st?d\.?[ _]?(?:dev|err)\w*\.?|stdev|std|sem?|rsd|cv|ci|err(?:or)?|variance))"
+SUMMARY = rf"{SCATTER}|(?i:mean|average|avg\.?|ave|median|mittelwert|min|max|n)"
+
+
+def is_unit_cell(cell: str) -> bool:
+    return bool(_NO_KNOWN_UNIT.fullmatch(cell)) or is_unit(cell)
 
 
 def is_comment(cell: str) -> bool:

@@ -10,6 +10,8 @@ import pandas as pd
 from jaxmodels.errors import listing
 from jaxmodels.model.inputs import Category, Input
 from jaxmodels.tables.correlations import FEWEST_CORRELATED_ROWS, correlations, rank_correlations
+from jaxmodels.tables.spellings import LOSSY_AS_A_NUMBER
+from jaxmodels.tables.table import Table
 
 IDENTIFIER = re.compile(
     r"(.*[\W_])?(id|index|idx)"
@@ -18,6 +20,7 @@ IDENTIFIER = re.compile(
     re.IGNORECASE,
 )
 BATCH = re.compile(r"(.*[\W_])?(series|batch|lot|campaign|id)([\W_]*(no|nr|number))?", re.IGNORECASE)
+CODE_NAME = re.compile(r"(.*[\W_])?(barcode|serial|lot|batch|cas|sku|ean)([\W_]*(no|nr|number|id))?", re.IGNORECASE)
 DERIVED = re.compile(r"delta|Δ|change|diff|ratio|relative|normali[sz]ed|increase|reduction|gain|log|pred|calc", re.I)
 
 UNIQUE_SHARE = 0.8  # labels that differ in more of the rows than this seldom recur in a new one
@@ -34,17 +37,26 @@ MOST_ROWS = 2_000  # on which correlations are worked out
 MOST_NAMED = 8
 
 
-def identifier_reason(column: Input, values: np.ndarray) -> str | None:
+def identifier_reason(column: Input, values: np.ndarray, table: Table) -> str | None:
     """Why a column only names its rows, if it does."""
     if isinstance(column, Category):
         filled = pd.notna(values).sum()
         is_nearly_unique = filled >= FEWEST_UNIQUE_ROWS and len(column.levels) > UNIQUE_SHARE * filled
         return "it is a label that differs in nearly every row" if is_nearly_unique else None
+    if column.whole and len(pd.unique(values)) > UNIQUE_SHARE * len(values) and is_codes(table.written[column.name]):
+        return "it is a code that differs in nearly every row"
     if column.whole and IDENTIFIER.fullmatch(column.name) and len(np.unique(values)) == len(values):
         steps = np.diff(np.sort(values))
         if np.median(steps) == 1 or column.name.casefold().endswith("id"):
             return "it numbers the rows"
     return None
+
+
+def is_codes(written: pd.Series) -> bool:
+    """Whether cells of digits are codes, as their leading zeros, their length or their column's name show."""
+    text = written.head(MOST_ROWS).astype("str").dropna()
+    is_called_so = CODE_NAME.fullmatch(str(written.name))
+    return bool(is_called_so or text.str.fullmatch(LOSSY_AS_A_NUMBER).any())
 
 
 def is_conversion(values: np.ndarray, y: np.ndarray) -> bool:

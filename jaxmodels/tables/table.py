@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from jaxmodels.errors import InputError, suggest
 from jaxmodels.names import loose
 from jaxmodels.reprs import short_repr
-from jaxmodels.tables.spellings import TRUTH_VALUE
+from jaxmodels.tables.spellings import INEXACT, TRUTH_VALUE
+from jaxmodels.units import unit_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,8 @@ class Table:
     units: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     non_numbers: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict, repr=False)  # by column, for each row
+    halved: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict, repr=False)  # such as <0.1, read as 0.05
+    full_names: Mapping[str, str] = field(default_factory=dict, repr=False)  # with the group that a column stands under
 
     __repr__ = short_repr
 
@@ -42,6 +45,22 @@ class Table:
             lines=self.lines[kept],
             load_written=lambda: self.written[kept].reset_index(drop=True),
             non_numbers={name: rows[kept] for name, rows in self.non_numbers.items() if rows[kept].any()},
+            halved={name: rows[kept] for name, rows in self.halved.items()},
+        )
+
+    def with_columns(self, columns: Mapping[str, np.ndarray | pd.Series]) -> "Table":
+        """With further columns, or others in place of those of the same names."""
+        return replace(
+            self,
+            frame=self.frame.assign(**columns),
+            load_written=lambda: self.written.assign(**columns),
+            non_numbers={name: rows for name, rows in self.non_numbers.items() if name not in columns},
+        )
+
+    def with_strays_as_gaps(self) -> "Table":
+        """For a long curve, which can spare a few readings. The notes name them."""
+        return replace(
+            self, non_numbers={name: rows for name, rows in self.non_numbers.items() if self.frame[name].dtype != float}
         )
 
     def column(self, name: str) -> str:
@@ -49,6 +68,7 @@ class Table:
         if name in self.frame.columns:
             return name
         matches = [str(real) for real in self.frame.columns if loose(real) == loose(name)]
+        matches = matches or [real for real, full in self.full_names.items() if loose(full) == loose(name)]
         if len(matches) > 1:
             raise InputError(f"{self.source}: {name!r} could be {matches[0]!r} or {matches[1]!r}. Type it exactly.")
         if not matches:
@@ -66,6 +86,11 @@ class Table:
             )
         return self.frame[name].to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
 
+    def unit(self, name: str) -> str:
+        """From a column's cells, a row of units or its heading; "" if none of them says."""
+        name = self.column(name)
+        return unit_of(name, self.units.get(name, ""))
+
     def has(self, name: str) -> bool:
         return loose(name) in map(loose, map(str, self.frame.columns))
 
@@ -81,8 +106,12 @@ class Table:
         if column.dtype == np.float64:
             written = self.written[name].astype("str").str.strip()
             # Codes such as 007 keep their digits, and a label such as NA is a gap only among numbers.
-            verbatim = written.str.fullmatch(rf"\d+|{TRUTH_VALUE}")
+            verbatim = written.str.fullmatch(rf"\d+|{TRUTH_VALUE}|{INEXACT}")
             if name in self.non_numbers or column.isna().all():
                 verbatim |= column.isna() & (written != "")
             labels = labels.mask(verbatim, written)
         return labels.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+
+    def labels(self, name: str) -> np.ndarray:
+        """The same as an array, with NaN for gaps."""
+        return np.asarray(self.text(name), object)

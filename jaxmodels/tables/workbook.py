@@ -2,8 +2,12 @@
 
 import datetime
 import io
+import re
+import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 import numpy as np
 from python_calamine import (
@@ -22,6 +26,8 @@ Cell = str | float | int | bool | datetime.date | datetime.time | datetime.timed
 
 _ZIP_SIGNATURE = b"PK\x03\x04"  # .xlsx and .ods
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # .xls, and any workbook with a password
+_PERCENT_STYLE = re.compile(rb'numFmtId="(9|10)"|formatCode="[^"]*%')  # the two built-in formats, or one's own
+_LITERAL_TEXT = re.compile(r'"[^"]*"|\\.')  # in a number format, where a % sign scales nothing
 
 
 def is_workbook(data: bytes) -> bool:
@@ -32,6 +38,7 @@ def is_workbook(data: bytes) -> bool:
 class Workbook:
     def __init__(self, data: bytes, source: str) -> None:
         self.source = source
+        self._data = data
         with self._reading():
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -67,11 +74,30 @@ class Workbook:
                 merged = []
             check_size(sheet.total_height - LAYOUT_ROWS, sheet.total_width, self.source)
             rows: list[list[Cell]] = sheet.to_python(skip_empty_area=False)
+        for down, across in self._percentages(name):
+            if isinstance(fraction := rows[down][across], float | int):
+                rows[down][across] = f"{100 * fraction:.15g}%"
         for (top, left), (bottom, _) in merged:
             for row in rows[top + 1 : bottom + 1]:
                 if left < len(row):
                     row[left] = rows[top][left]
         return rows
+
+    def _percentages(self, name: str) -> Iterator[tuple[int, int]]:
+        """The cells of an .xlsx sheet that show 0.08 as 8%. Calamine reads no formats, and openpyxl is slow."""
+        if not self._data.startswith(_ZIP_SIGNATURE):
+            return
+        styles = zipfile.Path(io.BytesIO(self._data), "xl/styles.xml")
+        if not (styles.exists() and _PERCENT_STYLE.search(styles.read_bytes())):
+            return
+        import openpyxl
+
+        with warnings.catch_warnings(action="ignore"):  # of the extensions that it would drop on saving
+            sheet = openpyxl.load_workbook(io.BytesIO(self._data), read_only=True, data_only=True)[name]
+            sheet.reset_dimensions()  # which some programs write wrongly
+            for cell in chain.from_iterable(sheet.iter_rows()):
+                if cell.value is not None and "%" in _LITERAL_TEXT.sub("", cell.number_format):
+                    yield cell.row - 1, cell.column - 1
 
     def grid(self, name: str) -> Grid:
         rows = [[cell_text(cell) for cell in row] for row in self.rows(name)]

@@ -38,7 +38,7 @@ def dry_run(specs: Sequence[SweepSpec], cores: int, runner: Runner) -> DryRun:
         if spec.dft and spec.smiles:
             runner.watcher.say(["DFT is neither run nor counted here. A real run estimates its time before it starts."])
             spec = spec.model_copy(update={"dft": False})
-        rounds = rehearse(check_table(spec, table_of(spec, None, spec.target)).study(runner))
+        rounds = rehearse(check_table(spec, table_of(spec, None, spec.target, spec.categorical)).study(runner))
         seconds += sum(round_seconds(jobs, cores) for jobs in rounds)
         planned += [_planned(number, spec, jobs) for jobs in rounds]
     return DryRun(jobs=sum(each.jobs for each in planned), workers=cores, estimated_seconds=seconds, rounds=planned)

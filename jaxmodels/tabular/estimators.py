@@ -20,7 +20,8 @@ from jaxmodels.model.steps import Chain, evaluate
 from jaxmodels.runs.predicting import predict_table
 from jaxmodels.settings import SettingsT, settle
 from jaxmodels.store.codec import as_json
-from jaxmodels.tables.dataset import FEWEST_ROWS, Dataset, input_columns, prepare
+from jaxmodels.tables.dataset import FEWEST_ROWS, Dataset, prepare
+from jaxmodels.tables.matching import input_columns
 from jaxmodels.tables.reading import from_frame
 from jaxmodels.tables.table import Table
 from jaxmodels.tabular.protocols import learner_of

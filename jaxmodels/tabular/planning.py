@@ -37,7 +37,8 @@ def check_table(spec: ModelSpec, table: Table, formulas: Sequence[Derived] = ())
         raise InputError("--dft needs molecules. Name their column with --smiles.")
     table, test = derive(table, formulas).table, None
     if spec.test:
-        test = derive(read_table(Path(spec.test).expanduser(), None, spec.target, spec.decimal), formulas).table
+        test = read_table(Path(spec.test).expanduser(), None, spec.target, spec.decimal, spec.categorical)
+        test = derive(test, formulas).table
     if spec.smiles:
         molecules = MoleculeTable(spec, table, test)
         return CheckedTable(molecules.check(), partial(_molecule_study, molecules, formulas))

@@ -36,6 +36,7 @@ class DataSpec(TableSpec):
     target: Names = Field((), description="The columns to predict, such as A or A,B.")
     inputs: Names = Field((), description="The columns to predict from. Default: all the others.")
     ignore: Names = Field((), description="Columns to leave out.")
+    categorical: Names = Field((), description="Columns of numbers that are codes for categories, such as a supplier.")
     group: Names = Field((), description="Rows that share a value in these columns are tested together.")
     drop_rows: Lines = Field((), description="Lines of the file to leave out, such as 7,12-15.")
     log_target: bool = Field(False, description="Model the target's logarithm. Scores stay in its own units.")

@@ -12,6 +12,7 @@ from jaxmodels.tables.dataset import Dataset
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tabular.limits import limits_note
 from jaxmodels.tabular.study import Study
+from jaxmodels.units import unit_of
 
 FEW_ROWS = 20
 
@@ -20,7 +21,7 @@ def verdict(dataset: Dataset, target: str, selection: Selection, scores: TargetS
     """The answer, then all that changes what it means."""
 
     def amount(value: float | None) -> str:
-        return f"{math.inf if value is None else value:.3g} {dataset.units[target]}".strip()
+        return f"{math.inf if value is None else value:.3g} {unit_of(target, dataset.units[target])}".strip()
 
     error = amount(scores.rmse)
     measured_rmse = scores.sets[scores.scored_on].rmse

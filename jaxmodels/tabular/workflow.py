@@ -27,7 +27,7 @@ class TableWorkflow(Workflow[ModelSpecT, SweepRun]):
     def prepare(self, spec: ModelSpecT, frame: pd.DataFrame | None) -> Plan:
         from jaxmodels.tabular.planning import check_table  # loads the learners, which opening a run does not need
 
-        checked = check_table(spec, table_of(spec, frame, spec.target))
+        checked = check_table(spec, table_of(spec, frame, spec.target, spec.categorical))
         return Plan(spec, checked.data_hash, checked.fit)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxmodels.tga.curve import Curve, Floats
+from jaxmodels.tga.hold import Hold, is_isothermal, main_hold
 from jaxmodels.tga.ramp import HOTTEST_DRY_C, Ramp, by_rate, dry_temperature_C, main_ramp, on_first_reaching, window
 from jaxmodels.tga.settings import Basis, Reading
 
@@ -41,7 +42,7 @@ class Stage:
 class Analysis:
     file: str
     rows: int
-    heating_rate_K_min: float
+    heating_rate_K_min: float | None  # None for an isothermal run
     first_mass: float
     last_mass: float
     mass_unit: str
@@ -59,6 +60,7 @@ class Analysis:
     basis: Basis
     peaks: tuple[Peak, ...]
     stages: tuple[Stage, ...]
+    hold: Hold | None  # in which most of the loss happens
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,8 @@ def analyse(curve: Curve, reading: Reading) -> Analysis:
         curve: From `read_curve`.
         reading: The range and basis. By default the whole main ramp, as read.
     """
+    if is_isothermal(curve):
+        return _of_a_hold(curve)
     basis = reading.basis or "as-read"
     ramp = window(curve, reading.from_C, reading.to_C, basis)
     rows = main_ramp(curve)
@@ -166,6 +170,32 @@ def analyse(curve: Curve, reading: Reading) -> Analysis:
         basis=basis,
         peaks=peaks,
         stages=stages,
+        hold=main_hold(curve),
+    )
+
+
+def _of_a_hold(curve: Curve) -> Analysis:
+    """Temperatures at which something happens mean nothing here, and times take their place."""
+    first, last = float(curve.mass[0]), float(curve.mass[-1])
+    first_C, last_C = float(curve.temperature_C[0]), float(curve.temperature_C[-1])
+    residue_pct = 100 * last / first
+    of_a_ramp = ("heating_rate_K_min", "dtg_peak_C", "onset_C", "t5_C", "t50_C", "t5_dry_C", "t5_as_read_C")
+    return Analysis(
+        file=curve.file,
+        rows=len(curve.mass),
+        first_mass=first,
+        last_mass=last,
+        mass_unit=curve.mass_unit,
+        residue_pct=residue_pct,
+        moisture_pct=None,
+        from_C=first_C,
+        to_C=last_C,
+        dry_C=first_C,
+        basis="as-read",
+        peaks=(),
+        stages=(Stage("decomposition", first_C, last_C, 100 - residue_pct), Stage("residue", None, None, residue_pct)),
+        hold=main_hold(curve),
+        **dict.fromkeys(of_a_ramp),
     )
 
 
@@ -233,8 +263,12 @@ def _onset_C(ramp: Ramp, peak: Peak, baseline_C: float) -> float:
 
 def replicates(analyses: Sequence[Analysis]) -> list[Replicates]:
     """The mean and sample standard deviation of each figure, for runs whose rates agree within 5%."""
-    groups = by_rate(analyses, lambda analysis: analysis.heating_rate_K_min)
+    groups = by_rate([analysis for analysis in analyses if _rate(analysis)], _rate)
     return [_spread(group) for group in groups if len(group) > 1]
+
+
+def _rate(analysis: Analysis) -> float:
+    return analysis.heating_rate_K_min or 0
 
 
 def _spread(group: Sequence[Analysis]) -> Replicates:
@@ -242,7 +276,7 @@ def _spread(group: Sequence[Analysis]) -> Replicates:
     defined = {name: values for name, values in figures.items() if None not in values}
     return Replicates(
         files=tuple(analysis.file for analysis in group),
-        heating_rate_K_min=float(np.mean([analysis.heating_rate_K_min for analysis in group])),
+        heating_rate_K_min=float(np.mean(list(map(_rate, group)))),
         mean={name: float(np.mean(values)) for name, values in defined.items()},
         sd={name: float(np.std(values, ddof=1)) for name, values in defined.items()},
     )

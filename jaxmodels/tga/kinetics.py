@@ -61,6 +61,9 @@ def activation_energies(ramps: Sequence[Ramp]) -> Energies:
     for conversion in CONVERSIONS.tolist():
         for method, energy in _at_conversion(conversion, curves, rates_K_s).items():
             found[method].append({"conversion": conversion, **energy})
+    if len(by_rate(ramps)) == 2:  # any line fits two rates, however many replicates there are
+        for energy in (kissinger, *(each for method in METHODS for each in found[method])):
+            energy["stderr_kJ_mol"] = energy["ci95_kJ_mol"] = None
     return found
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from jaxmodels.errors import InputError
-from jaxmodels.physics import SECONDS
+from jaxmodels.tables.sheets import read_sheets
 from jaxmodels.tga.readers import plain
-from jaxmodels.tga.readers.columns import celsius_of, choose
+from jaxmodels.tga.readers.columns import celsius_of, choose, seconds_of
 from jaxmodels.tga.settings import Reading
 
 MOST_POINTS = 100_000
@@ -37,14 +37,14 @@ def read_programme(path: Path) -> tuple[np.ndarray, np.ndarray]:
 
 def _read_corners(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Seconds from the start and °C, of the table's complete rows."""
-    channels = plain.read([], path, Reading()).channels
+    channels = plain.read(max(read_sheets(path).values(), key=len), path.name, Reading()).channels
     try:
-        time = choose(channels, "time", name=None, unit=None, source=path.name)
-        temperature = choose(channels, "temperature", name=None, unit=None, source=path.name)
+        time = choose(channels, "time", path.name)
+        temperature = choose(channels, "temperature", path.name)
     except InputError:
         raise InputError(f"{path.name} needs columns with units, such as time_min and temperature_C.") from None
     complete = ~np.isnan(time.values) & ~np.isnan(temperature.values)
-    time_s = time.values[complete] * SECONDS[time.unit]
+    time_s = seconds_of(time)[complete]
     celsius = celsius_of(temperature)[complete]
     if len(time_s) < 2 or np.diff(time_s).min() < 0 or time_s[-1] == time_s[0]:
         raise InputError(f"{path.name} needs two or more rows, with times that only go forward.")

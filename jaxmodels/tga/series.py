@@ -13,14 +13,16 @@ from jaxmodels.settings import is_whole
 from jaxmodels.store.codec import fingerprint
 from jaxmodels.tables.reading import read_table
 from jaxmodels.tga.curve import Curve
-from jaxmodels.tga.isoconversion import falling
-from jaxmodels.tga.ramp import Ramp, dry_temperature_C, window
-from jaxmodels.tga.readers import read_curve
+from jaxmodels.tga.doubts import without_copies
+from jaxmodels.tga.isoconversion import averaged, falling
+from jaxmodels.tga.ramp import Ramp, by_rate, dry_temperature_C, window
+from jaxmodels.tga.readers import read_curves
 from jaxmodels.tga.settings import Basis, Reading
 
 LEAST_LOSS_PCT = 1.0
 LEAST_RANGE_K = 10
 NOTABLE_CUT_K = 20
+REPLICATES_AGREE_PCT = 8  # of the mass, at any temperature
 ROUNDING_OF_SHARES = 0.015  # three thirds written as 33% still add up
 
 
@@ -59,7 +61,10 @@ def load_series(files: Sequence[Path], reading: Reading, composition: Path | Non
     fractions = np.ones((len(files), 1))
     if composition:
         files, components, fractions = _read_composition(composition, files)
-    curves = [read_curve(file, reading) for file in files]
+    by_file = [read_curves(file, reading) for file in files]
+    every = [curve for found in by_file for curve in found]
+    curves, copy_notes = without_copies(every)
+    fractions = np.repeat(fractions, [len(found) for found in by_file], axis=0)[[each in curves for each in every]]
     basis = reading.basis or "dry"
     whole = [window(curve, reading.from_C, reading.to_C, "as-read") for curve in curves]
     dry_C = dry_temperature_C(curves)
@@ -74,7 +79,9 @@ def load_series(files: Sequence[Path], reading: Reading, composition: Path | Non
             "range. Leave that file out, or set --from-C."
         )
     ramps = tuple(window(curve, from_C, to_C, basis) for curve in curves)
-    notes = [f"{curve.file}: {note}" for curve in curves for note in curve.notes]
+    notes = [f"{curve.file}: {note}" for curve in curves for note in curve.notes] + copy_notes
+    for found in by_file:
+        _require_one_material([ramp for curve, ramp in zip(curves, ramps, strict=True) if curve in found])
     if max(falling(ramp)[-1] for ramp in ramps) < LEAST_LOSS_PCT:
         raise InputError(
             f"{listing(ramp.file for ramp in ramps)}: almost no mass is lost from {from_C:.0f} to {to_C:.0f} °C, so "
@@ -105,6 +112,17 @@ def parse_fractions(typed: Sequence[str], components: Sequence[str]) -> np.ndarr
     if not _adds_up(fractions):
         raise InputError(f"The fractions must add up to 100, or to 1. {remedy}")
     return np.asarray(fractions / fractions.sum())
+
+
+def _require_one_material(ramps: Sequence[Ramp]) -> None:
+    """Runs of one file at one rate must be replicates."""
+    for same in by_rate(ramps):
+        masses = np.array([averaged([ramp]).mass_pct for ramp in same])
+        if np.ptp(masses, axis=0).max() > REPLICATES_AGREE_PCT:
+            raise InputError(
+                f"{listing(ramp.file for ramp in same)} are at one rate but look like different materials. "
+                "Choose one with --mass-column, or give each its own file."
+            )
 
 
 def _adds_up(fractions: np.ndarray) -> bool:

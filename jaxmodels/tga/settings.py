@@ -21,9 +21,12 @@ class Reading(Settings):
     temperature_column: str | None = Field(None, description="The column of sample temperatures.")
     mass_column: str | None = Field(None, description="The column of masses.")
     time_unit: Literal["s", "min", "h"] | None = Field(None, description="s, min or h, in place of the file's unit.")
-    temperature_unit: Literal["C", "°C", "K"] | None = Field(None, description="C or K, in place of the file's unit.")
+    temperature_unit: Literal["C", "°C", "K", "F"] | None = Field(
+        None, description="C, K or F, in place of the file's unit."
+    )
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark of a plain table, if it is unclear.")
     rate: float | None = Field(None, gt=0, description="The heating rate in K/min, for a table with no time column.")
+    sample_mass: float | None = Field(None, gt=0, description="In mg, for a file that gives only the change of mass.")
     blank: Path | None = Field(None, description="A run with an empty pan, to subtract.")
     from_C: float | None = Field(None, description="Use the main ramp from this temperature, in °C.")
     to_C: float | None = Field(None, description="Use the main ramp up to this temperature, in °C.")

@@ -88,8 +88,13 @@ def perform(job: Job[DataT, object], data: DataT) -> bytes:
     return encode(job.run(data))
 
 
+def cause_of(error: BaseException) -> BaseException:
+    """Ray wraps a job's own error."""
+    return getattr(error, "cause", error)
+
+
 def reason_for(error: BaseException) -> str:
     """An error in one line."""
-    cause = getattr(error, "cause", error)  # Ray wraps a job's own error
+    cause = cause_of(error)
     first_line = str(cause).strip().partition("\n")[0]
     return f"{type(cause).__name__}: {first_line}"[:LONGEST_REASON]

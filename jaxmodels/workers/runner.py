@@ -1,16 +1,17 @@
 """Run jobs that have no stored result yet. Racing, resuming and Ray are all this one mechanism."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
 
+from jaxmodels.errors import UnlikeWorkerError
 from jaxmodels.store.codec import decode, fingerprint
 from jaxmodels.store.files import write_atomically
-from jaxmodels.workers.jobs import DataT, Failure, Job, Shared, Workers, reason_for
+from jaxmodels.workers.jobs import DataT, Failure, Job, Shared, Workers, cause_of, reason_for
 from jaxmodels.workers.placement import Placement
 from jaxmodels.workers.watching import UNWATCHED, Watcher
 
@@ -42,6 +43,9 @@ class Runner:
         def collect_one() -> None:
             future = ended.get()
             index = running.pop(future)
+            if (error := future.exception()) and isinstance(cause_of(error), UnlikeWorkerError):
+                wait(running)  # killing them would make their pool print a traceback
+                raise cause_of(error)
             results[index] = _keep(future, jobs[index].result_type, paths[index])
             self.watcher.job_done(jobs[index].seconds, was_stored=False)
             self.meanwhile()

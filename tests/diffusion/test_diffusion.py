@@ -8,6 +8,7 @@ from scipy.optimize import curve_fit
 from scipy.special import jn_zeros
 
 from jaxmodels import datasets, diffusion
+from jaxmodels.errors import InputError
 
 COLUMNS = {"time": "time_s", "concentration": "c", "distance_mm": 20}
 STEPS = np.arange(17) / 16
@@ -140,3 +141,50 @@ def test_faults_are_named(command, tmp_path, change, arguments, message):
         "diffusion", *arguments.split(), tmp_path / "a.csv", *["--distance-mm", 20] * arguments.startswith("fit")
     )
     assert (ran.code, message in ran.err, ran.err.count("\n")) == (2, True, 1)
+
+
+def arrhenius_sheet():
+    """Three temperatures, 30 kJ/mol."""
+    minutes = np.arange(0, 241, 15.0)
+    d = {
+        celsius: 2e-4 * np.exp(-30 / 8.314462618e-3 * (1 / (celsius + 273.15) - 1 / 313.15)) for celsius in (20, 40, 60)
+    }
+    frames = [pd.DataFrame({"T": each, "t": minutes, "c": plane_source(minutes * 60, d[each], 7.0, 2)}) for each in d]
+    return pd.concat(frames, ignore_index=True)
+
+
+@pytest.mark.parametrize(
+    ("heading", "written"),
+    {
+        "Temperature (Kelvin)": lambda celsius: celsius + 273.15,
+        "temp_k": lambda celsius: celsius + 273.15,
+        "T [°F]": lambda celsius: celsius * 1.8 + 32,
+        "Bath degF": lambda celsius: celsius * 1.8 + 32,
+        "T": lambda celsius: (celsius + 273.15).astype(str) + " K",
+        "temperature": lambda celsius: celsius,
+    }.items(),
+)
+def test_temperatures_in_any_unit(heading, written):
+    sheet = arrhenius_sheet()
+    sheet = sheet.assign(**{heading: written(sheet.pop("T"))})
+    found = diffusion.fit(sheet, time="t", time_unit="min", concentration="c", distance_mm=20, temperature=heading)
+    assert found.table["ea_kJ_mol"].tolist() == pytest.approx([30] * 3, rel=1e-4)
+
+
+@pytest.mark.parametrize(("heading", "offset"), [("T", 273.15), ("T (K)", 0), ("T (Réaumur)", 0)])
+def test_temperatures_in_doubt_are_refused(heading, offset):
+    sheet = arrhenius_sheet()
+    sheet = sheet.assign(**{heading: sheet.pop("T") + offset})
+    with pytest.raises(InputError, match="--temperature-unit"):
+        diffusion.fit(sheet, time="t", time_unit="min", concentration="c", distance_mm=20, temperature=heading)
+
+
+@pytest.mark.parametrize("start", ["00:00", "09:30", "22:00", "days"])
+def test_times_on_a_clock_or_in_days(start):
+    sheet = arrhenius_sheet().query("T == 40")
+    if start == "days":
+        sheet["when"] = (sheet["t"] / 1440).map("{:.9f} days".format)
+    else:
+        sheet["when"] = (pd.Timestamp(f"2025-01-01 {start}") + pd.to_timedelta(sheet["t"], "min")).dt.strftime("%X")
+    found = diffusion.fit(sheet, time="when", concentration="c", distance_mm=20)
+    assert found.table["d_cm2_s"].tolist() == pytest.approx([2e-4], rel=1e-4)

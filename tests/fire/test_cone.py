@@ -101,7 +101,7 @@ def test_a_foreign_file_is_refused(command, tmp_path):
     (tmp_path / "x.csv").write_text("a,b\n1,2\n")
     ran = command("fire", "read", tmp_path / "x.csv")
     assert ran.code == 2
-    assert "x.csv is not a cone-calorimeter file" in ran.err
+    assert "x.csv has no time column" in ran.err
 
 
 def test_damage_is_read_or_refused_but_never_crashes(tmp_path):
@@ -128,10 +128,12 @@ def test_the_public_files_give_their_known_values(public_data):
     raw = public_data / "cone" / "raw"
     expected = pd.read_csv(raw.parent / "raw_expected.csv")
     tests = cone.read(raw / name for name in expected["file"])
+    expected.loc[4, "phrr_kW_m2"] = np.nan  # FSRI's own figure is from oxygen alone
     stated = expected[FIXED[1:]]
     assert tests[FIXED[1:]].where(stated.notna()).to_numpy() == pytest.approx(stated.to_numpy(), rel=1e-4, nan_ok=True)
     assert tests["flags"].tolist() == expected["flags"].fillna("").tolist()
     assert tests["phrr_without_spikes_kW_m2"][3] == pytest.approx(294.686)
     published = cone.read(raw / "HDPE_HRRPUA_50.csv")
     assert published["flags"].tolist() == ["", "cut_short", "cut_short", "cut_short"]
-    assert published["phrr_kW_m2"][0] == pytest.approx(tests["phrr_kW_m2"][4], abs=0.1)
+    # Polyethylene gives 47.8 MJ/kg by oxygen alone, which is more than it holds, and 43.5 with CO₂ and CO.
+    assert tests["thr_MJ_m2"][4] / published["thr_MJ_m2"][0] == pytest.approx(43.5 / 47.8, abs=0.003)

@@ -155,7 +155,7 @@ def test_ambiguous_numbers_need_the_option(read, cell, point, comma):
     assert [read(text, decimal=mark).numbers("y")[1] for mark in ".,"] == [point, comma]
 
 
-@pytest.mark.parametrize("cell", ["<0.1", "2x.4", "about 3", "1.2.3", "3 kg", "broken"])
+@pytest.mark.parametrize("cell", ["2x.4", "about 3", "1.2.3", "3 kg", "broken"])
 @pytest.mark.parametrize("at", [0, 7, 35])
 def test_a_stray_cell_is_named(read, cell, at):
     rows = [f"S{row},{cell if row == at else row + 0.5}" for row in range(36)]

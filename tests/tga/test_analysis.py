@@ -96,5 +96,11 @@ def test_the_command(tmp_path, command):
     expected = {"file": "run.csv", "rows": 2851, "dtg_peak_C": 350, "from_C": 150, "basis": "dry", "mass_unit": "mg"}
     assert {name: record[name] for name in expected} == pytest.approx(expected)
     assert record["residue_pct"] == pytest.approx(2000 / 92)
-    shown = command("tga", "read", path, path).out
+    copied = command("tga", "read", path, path)
+    assert "is a copy of run.csv" in copied.err and "2 runs" not in copied.out
+    again = tmp_path / "again.csv"
+    np.savetxt(
+        again, table + np.array([0, 1, 0]), "%.5f", ",", header="Time (s),Temperature (C),Mass (mg)", comments=""
+    )
+    shown = command("tga", "read", path, again).out
     assert all(text in shown for text in ("mass from Mass (mg)", "30.0 to 600.0 °C, as-read", "2 runs at 10 K/min"))

@@ -7,6 +7,7 @@ import numpy as np
 from jaxmodels.errors import InputError
 from jaxmodels.tga.curve import Curve, Floats
 from jaxmodels.tga.ramp import main_ramp, on_first_reaching
+from jaxmodels.units import convert
 
 _SLACK_K = 15.0  # a sample lags an empty pan by less
 _AGREEING_SHARE = 0.98  # of the rows; self-heating may part the two for a moment
@@ -14,11 +15,13 @@ _AGREEING_SHARE = 0.98  # of the rows; self-heating may part the two for a momen
 
 def subtract_blank(curve: Curve, blank: Curve) -> Curve:
     """Less the blank's change of mass: at the same time if it ran the same programme, else at the same temperature."""
-    if curve.mass_unit != blank.mass_unit or curve.mass_unit == "%":
+    blank_mass = convert(blank.mass, blank.mass_unit, curve.mass_unit)
+    if blank_mass is None or curve.mass_unit == "%":
         raise InputError(
             f"{curve.file} is in {curve.mass_unit!r} and the blank {blank.file} in {blank.mass_unit!r}. "
             "Export both in mg, or choose columns with --mass-column."
         )
+    blank = replace(blank, mass=blank_mass)
     matched, apparent = "time", _at_same_times(curve, blank)
     if apparent is None:
         matched, apparent = "temperature", _at_same_temperatures(curve, blank)

@@ -1,4 +1,4 @@
-"""From an export's channels to a curve: which are time, temperature and mass, and in what units."""
+"""Which of an export's channels are time, temperature and mass, and in what units."""
 
 import re
 from collections.abc import Sequence
@@ -8,15 +8,23 @@ import numpy as np
 
 from jaxmodels.errors import InputError, listing, suggest
 from jaxmodels.names import loose
-from jaxmodels.physics import SECONDS, ZERO_C
-from jaxmodels.tga.curve import Curve, Floats
-from jaxmodels.tga.readers.export import Channel, Export, damaged, name_and_unit
+from jaxmodels.tga.curve import Floats
+from jaxmodels.tga.readers.export import Channel, Export
 from jaxmodels.tga.settings import Reading
+from jaxmodels.units import convert, split_heading, symbol
+
+
+class Columns(NamedTuple):
+    """Of one sample, with their units in the usual spelling."""
+
+    time: Channel
+    temperature: Channel
+    mass: Channel
 
 
 class _Quantity(NamedTuple):
     names: str  # a pattern for its columns' names
-    units: dict[str, str]  # the usual spelling of each unit, and a pattern for the others
+    units: tuple[str, ...]
 
 
 class _Faults(NamedTuple):
@@ -30,108 +38,105 @@ class _Faults(NamedTuple):
 
 
 _QUANTITIES = {
-    "time": _Quantity(
-        names=r"time|zeit|temps\b|tiempo",
-        units={"s": "s|secs?|seconds?", "min": "min.*", "h": "h|hrs?|hours?"},
-    ),
-    "temperature": _Quantity(
-        names="temp(?!s$|o$)|^t[sr]?$|^sample$|^furnace$",
-        # The degree sign arrives as almost any character.
-        units={"°C": r"([^a-z]{0,3}|.|deg.*)c|celsius", "K": "°?k|kelvin"},
-    ),
-    "mass": _Quantity(
-        names="mass|weight|gewicht|^tga?$|^wt|^m$",
-        units={"mg": "mg", "g": "g", "µg": "[μu]g", "%": r"(wt|mass)?\W?%|pct|percent"},
-    ),
+    "time": _Quantity(r"time|zeit|temps\b|tiempo", ("s", "min", "h")),
+    "temperature": _Quantity("temp(?!s$|o$)|^t[sr]?$|^sample$|^furnace$", ("°C", "K", "°F")),
+    "mass": _Quantity("mass|weight|gewicht|^tga?$|^wt|^m$", ("mg", "g", "µg", "%")),
 }
-_DERIVED = re.compile("deriv|dtg|d[mw]/d|rate|flow|baseline|diagnostic|difference")
+_DERIVED = re.compile("deriv|dtg|d[mw]/d|rate|flow|baseline|diagnostic|difference|humid")
 _SECOND_BEST = re.compile("program|furnace|reference|set|^tr$|step|loss|change|delta")
-_LEAST_ROWS = 5
-_HOTTEST_C = 3500  # beyond any furnace
-_LARGEST_READING = 1e12
-_SHUFFLED_SHARE = 0.1  # if time goes back at this share of the rows, they are out of order and no clock restarts
-_RESTART_SHARE = 0.05  # a clock that restarts goes back to within this share of the time so far
-_NEW_RUN_K = 20  # the next step goes on from the same temperature, and another run does not
+_RATE_IN_A_NAME = re.compile(r"(?i)(\d+(?:[.,]\d+)?)[ _(]*(?:K|°? ?C)(?:[/_ ]| per )min")
 
 
-def to_curve(export: Export, source: str, reading: Reading) -> Curve:
-    temperature = choose(export.channels, "temperature", reading.temperature_column, reading.temperature_unit, source)
-    mass = choose(export.channels, "mass", reading.mass_column, None, source)
-    temperature_C = celsius_of(temperature)
-    impossible = (temperature_C < -ZERO_C) | (temperature_C > _HOTTEST_C)
-    if impossible.any():
-        raise damaged(source, f"{temperature.values[impossible][0]:g} {temperature.unit} is not a TGA temperature")
-    time = _time(export.channels, temperature_C, reading, source)
-
-    rows = np.column_stack([time.values, temperature_C, mass.values])
-    if (np.abs(rows) > _LARGEST_READING).any():
-        raise damaged(source, "it holds a number too large to be a reading")
-    rows[:, 0] *= SECONDS[time.unit]
-    rows, gap_notes = _complete(rows)
-    rows, clock_notes = _on_one_clock(rows)
-    rows, order_notes = _in_time_order(rows)
-    if len(rows) < _LEAST_ROWS:
-        raise damaged(source, f"it has {len(rows)} complete rows, too few for a curve")
-    time_s, temperature_C, masses = rows.T.copy()
-    return Curve(
-        file=source,
-        time_s=time_s,
-        temperature_C=temperature_C,
-        mass=masses,
-        mass_unit=mass.unit,
-        columns={"time": _label(time), "temperature": _label(temperature), "mass": _label(mass)},
-        notes=(*export.notes, *gap_notes, *clock_notes, *order_notes),
-    )
+def columns_of_each_sample(export: Export, source: str, reading: Reading) -> list[Columns]:
+    """In a plain table, masses that are equally good are samples. Each may have its own time and temperature."""
+    channels = export.channels
+    temperatures = _equally_good(channels, "temperature", reading.temperature_column, reading.temperature_unit, source)
+    masses = _equally_good(channels, "mass", reading.mass_column, None, source)
+    if not export.may_be_side_by_side:
+        masses = masses[:1]
+    all_masses = candidates(channels, "mass")
+    samples = []
+    for mass in masses:
+        temperature = _own(temperatures, mass, channels, all_masses)
+        rate = reading.rate or _rate_in(mass.label)
+        if rate and not reading.time_column and not candidates(channels, "time"):
+            minutes = np.fmax.accumulate(celsius_of(temperature)) / rate
+            time = Channel(f"{rate:g} K/min", "min", minutes - np.fmin.reduce(minutes))
+        else:
+            times = _equally_good(channels, "time", reading.time_column, reading.time_unit, source)
+            time = _own(times, mass, channels, all_masses)
+        samples.append(Columns(time, temperature, mass))
+    return samples
 
 
 def celsius_of(temperature: Channel) -> Floats:
-    return temperature.values - ZERO_C if temperature.unit == "K" else temperature.values
+    return _converted(temperature, "°C")
 
 
-def _time(channels: Sequence[Channel], temperature_C: Floats, reading: Reading, source: str) -> Channel:
-    """The file's own times, or if it has none, those that the stated heating rate implies."""
-    if reading.rate and not reading.time_column and not _candidates(channels, "time"):
-        minutes = np.fmax.accumulate(temperature_C) / reading.rate
-        return Channel(f"{reading.rate:g} K/min", "min", minutes - np.fmin.reduce(minutes))
-    return choose(channels, "time", reading.time_column, reading.time_unit, source)
+def seconds_of(time: Channel) -> Floats:
+    return _converted(time, "s")
 
 
-def _label(channel: Channel) -> str:
-    return f"{channel.name} ({channel.unit})" if channel.unit else channel.name
+def _converted(channel: Channel, unit: str) -> Floats:
+    values = convert(channel.values, channel.unit, unit)
+    assert values is not None  # it has one of its quantity's units
+    return values
+
+
+def _own(options: Sequence[Channel], mass: Channel, channels: Sequence[Channel], masses: Sequence[Channel]) -> Channel:
+    """The one in the mass's own block of columns, if masses part them into blocks."""
+
+    def place(channel: Channel) -> int:
+        return next(at for at, each in enumerate(channels) if each.values is channel.values)
+
+    def masses_before(channel: Channel) -> int:
+        return sum(place(each) < place(channel) for each in masses)
+
+    is_mass_first = masses_before(options[0]) > 0
+    before = [each for each in options if (place(each) > place(mass)) == is_mass_first]
+    return min(before or options, key=lambda each: abs(masses_before(each) - masses_before(mass)))
+
+
+def _rate_in(name: str) -> float | None:
+    found = _RATE_IN_A_NAME.search(name)
+    return float(found[1].replace(",", ".")) if found else None
 
 
 def _unit(written: str, quantity: str) -> str | None:
-    units = _QUANTITIES[quantity].units
-    return next((unit for unit, pattern in units.items() if re.fullmatch(pattern, loose(written))), None)
+    usual = loose(symbol(written.upper() if written in ("c", "f") else written.removesuffix(".")))
+    usual = "%" if re.fullmatch(r"(wt|mass)?\W?%", usual) else usual
+    return next((unit for unit in _QUANTITIES[quantity].units if loose(unit) == usual), None)
 
 
-def _candidates(channels: Sequence[Channel], quantity: str) -> list[Channel]:
+def _is_named(channel: Channel, quantity: str) -> bool:
+    if not re.search(_QUANTITIES[quantity].names, loose(channel.name)):
+        return False
+    return not any(_unit(channel.unit, other) for other in _QUANTITIES if other != quantity)
+
+
+def _faults(channel: Channel, quantity: str) -> _Faults:
+    name, unit = loose(channel.name), _unit(channel.unit, quantity)
+    return _Faults(
+        second_best=bool(_SECOND_BEST.search(name)),
+        found_by_unit_alone=not _is_named(channel, quantity),
+        no_unit=unit is None,
+        relative=unit == "%",
+        not_called_sample="sample" not in name,
+    )
+
+
+def candidates(channels: Sequence[Channel], quantity: str) -> list[Channel]:
     """The channels that could be this quantity, best first: the sample's own, with a unit, absolute, by name."""
-
-    def is_named(channel: Channel) -> bool:
-        if not re.search(_QUANTITIES[quantity].names, loose(channel.name)):
-            return False
-        return not any(_unit(channel.unit, other) for other in _QUANTITIES if other != quantity)
-
-    def faults(channel: Channel) -> _Faults:
-        name = loose(channel.name)
-        unit = _unit(channel.unit, quantity)
-        return _Faults(
-            second_best=bool(_SECOND_BEST.search(name)),
-            found_by_unit_alone=not is_named(channel),
-            no_unit=unit is None,
-            relative=unit == "%",
-            not_called_sample="sample" not in name,
-        )
-
     measured = [channel for channel in channels if not _DERIVED.search(loose(channel.name))]
-    possible = [channel for channel in measured if is_named(channel) or _unit(channel.unit, quantity)]
-    return sorted(possible, key=faults)
+    possible = [channel for channel in measured if _is_named(channel, quantity) or _unit(channel.unit, quantity)]
+    if quantity == "mass" and not possible:
+        possible = [channel for channel in measured if _rate_in(channel.label)]
+    return sorted(possible, key=lambda channel: _faults(channel, quantity))
 
 
 def _called(channels: Sequence[Channel], name: str) -> list[Channel]:
     """The channels with this name, which may include their unit."""
-    bare_name, unit = name_and_unit(name)
+    bare_name, unit = split_heading(name)
 
     def matches(channel: Channel) -> bool:
         if loose(channel.name) == loose(name):
@@ -141,10 +146,16 @@ def _called(channels: Sequence[Channel], name: str) -> list[Channel]:
     return [channel for channel in channels if matches(channel)]
 
 
-def choose(channels: Sequence[Channel], quantity: str, name: str | None, unit: str | None, source: str) -> Channel:
-    """The channel for a quantity, with its unit in the usual spelling. `name` and `unit` are the user's, if any."""
-    labels = [_label(channel) for channel in channels if channel.name]
-    found = _called(channels, name) if name else _candidates(channels, quantity)
+def choose(channels: Sequence[Channel], quantity: str, source: str) -> Channel:
+    return _equally_good(channels, quantity, None, None, source)[0]
+
+
+def _equally_good(
+    channels: Sequence[Channel], quantity: str, name: str | None, unit: str | None, source: str
+) -> list[Channel]:
+    """The best channels for a quantity, with units in the usual spelling. `name` and `unit` are the user's, if any."""
+    labels = [channel.label for channel in channels if channel.name]
+    found = _called(channels, name) if name else candidates(channels, quantity)
     if name and not found:
         raise InputError(f"{source} has no column of numbers called {name!r}. {suggest(name, labels)}")
     if not found:
@@ -152,42 +163,10 @@ def choose(channels: Sequence[Channel], quantity: str, name: str | None, unit: s
         if quantity == "time":
             remedy += ", or give --rate in K/min"
         raise InputError(f"{source} has no {quantity} column; it has {listing(labels) or 'no numbers'}. {remedy}.")
-    channel = found[0]
-    known = _unit(unit or channel.unit, quantity)
-    if known is None and quantity != "mass":  # only ratios of masses matter
+    first, *others = found
+    best = _faults(first, quantity)[:-1]  # one sample may be called so and another not
+    others = [each for each in others if _faults(each, quantity)[:-1] == best and np.nanstd(each.values) > 0]
+    if _unit(unit or first.unit, quantity) is None and quantity != "mass":  # only ratios of masses matter
         choices = " or ".join(_QUANTITIES[quantity].units).replace("°", "")
-        raise InputError(f"{source}: the unit of {_label(channel)!r} is not known. Give --{quantity}-unit {choices}.")
-    return channel._replace(unit=known or channel.unit)
-
-
-def _complete(rows: Floats) -> tuple[Floats, list[str]]:
-    has_gap = np.isnan(rows).any(axis=1)
-    if not has_gap.any():
-        return rows, []
-    return rows[~has_gap], [f"Rows left out for a missing time, temperature or mass: {has_gap.sum()}."]
-
-
-def _on_one_clock(rows: Floats) -> tuple[Floats, list[str]]:
-    """Join steps whose clocks restart, and keep the first of stacked runs."""
-    rows = rows.copy()
-    time_s, temperature_C, _ = rows.T
-    intervals_s = np.diff(time_s)
-    goes_back = intervals_s < 0
-    if goes_back.sum() >= _SHUFFLED_SHARE * len(intervals_s):
-        return rows, []
-    elapsed_s = time_s - time_s[0]
-    restarts = goes_back & (elapsed_s[1:] <= _RESTART_SHARE * elapsed_s[:-1])
-    notes: list[str] = []
-    for at in np.flatnonzero(restarts):
-        if abs(temperature_C[at + 1] - temperature_C[at]) > _NEW_RUN_K:
-            return rows[: at + 1], [*notes, "It holds several runs, one under another; read the first."]
-        time_s[at + 1 :] += np.median(intervals_s) - intervals_s[at]
-        notes = ["Its clock restarts with each step; joined the steps."]
-    return rows, notes
-
-
-def _in_time_order(rows: Floats) -> tuple[Floats, list[str]]:
-    time_s = rows[:, 0]
-    if not (np.diff(time_s) < 0).any():
-        return rows, []
-    return rows[np.argsort(time_s, kind="stable")], ["Its rows were not in order of time; sorted them."]
+        raise InputError(f"{source}: the unit of {first.label!r} is not known. Give --{quantity}-unit {choices}.")
+    return [each._replace(unit=_unit(unit or each.unit, quantity) or each.unit) for each in (first, *others)]

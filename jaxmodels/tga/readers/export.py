@@ -13,17 +13,6 @@ from jaxmodels.tga.curve import Floats
 
 _DATA_ROW = re.compile(r"[\s;,]*[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?(?:[\s;]|,|$)")
 _GAP = re.compile(r"-*|n/?a|#n/a|\*+", re.IGNORECASE)
-_NAME_AND_UNIT = re.compile(
-    r"""
-    (?P<name>.+?) \s*
-    (?: \( (?P<in_parentheses>[^()]*) \)
-      | \[ (?P<in_brackets>[^\[\]]*) \]
-      | (?:/|,|_|\sin\s|\s) \s* (?P<bare>[°º]?[CK]|s|sec|min|h|[mµu]?g|%)
-    )
-    """,
-    re.VERBOSE,
-)
-_LONGEST_HEADING = 200  # that pattern is slow on a long line
 _QUOTED_CHARACTERS = 30
 
 
@@ -32,11 +21,16 @@ class Channel(NamedTuple):
     unit: str
     values: Floats  # NaN for gaps
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
 
 @dataclass(frozen=True)
 class Export:
     channels: Sequence[Channel]
     notes: tuple[str, ...] = ()
+    may_be_side_by_side: bool = False  # whether its columns may be of several samples
 
 
 def damaged(place: str, fault: str) -> InputError:
@@ -62,23 +56,23 @@ def split(line: str, separator: str | None) -> list[str]:
     return [cell.strip() for cell in line.split(separator)]
 
 
-def name_and_unit(heading: str) -> tuple[str, str]:
-    """Time (min), Time [min], Time/min and time_min all give a name and "min"."""
-    found = _NAME_AND_UNIT.fullmatch(heading) if len(heading) < _LONGEST_HEADING else None
-    if found is None:
-        return heading, ""
-    unit = found["in_parentheses"] or found["in_brackets"] or found["bare"] or ""
-    return found["name"].rstrip("/ "), unit
-
-
 def read_channels(
     lines: Sequence[str], among: Iterable[int], headings: Sequence[tuple[str, str]], separator: str | None, source: str
 ) -> list[Channel]:
-    """A channel for each name and unit in `headings`, from those of the lines `among` that start with a number."""
-    rows = [_row(lines, at, len(headings), separator, source) for at in among if is_data(lines[at])]
+    """A channel for each name and unit in `headings`, from those of the lines `among` that hold readings."""
+    width = len(headings)
+    rows = [_row(lines, at, width, separator, source) for at in among if _is_readings(lines[at], width, separator)]
     if not rows:
         raise damaged(source, "it has a header but no rows of numbers")
     return [Channel(name, unit, values) for (name, unit), values in zip(headings, np.array(rows).T, strict=True)]
+
+
+def _is_readings(line: str, width: int, separator: str | None) -> bool:
+    """Also if only its first cell is spoilt, so that such a row is never passed over in silence."""
+    if is_data(line):
+        return True
+    cells = split(line.strip(), separator)
+    return len(cells) == width > 2 and all(map(is_data, cells[1:]))
 
 
 def _row(lines: Sequence[str], at: int, width: int, separator: str | None, source: str) -> list[float]:

@@ -8,15 +8,16 @@ _HEADER = r"##\s*\w[^/]*/"
 _OWN_KEY = r"#(EXPORTTYPE|FORMAT|SEPARATOR|INSTRUMENT)\s*:"
 
 
-def read(lines: Sequence[str], source: str) -> Export | None:
+def read(lines: Sequence[str], source: str) -> list[Export]:
     at = find_line(lines, _HEADER)
     if at is None or find_line(lines[:at], _OWN_KEY) is None:
-        return None
-    separator = separator_of(lines[at]) or ","
-    headings = []
-    for cell in split(lines[at].removeprefix("##"), separator):
-        name, _, unit = cell.partition("/")
-        headings.append((name, unit))
-    end = find_line(lines, "##", at + 1) or len(lines)
-    notes = ("It holds several curves; read the first.",) if end < len(lines) else ()
-    return Export(read_channels(lines, range(at + 1, end), headings, separator, source), notes)
+        return []
+    exports = []
+    while at is not None:
+        separator = separator_of(lines[at]) or ","
+        headings = [cell.partition("/")[::2] for cell in split(lines[at].removeprefix("##"), separator)]
+        following = find_line(lines, _HEADER, at + 1)
+        channels = read_channels(lines, range(at + 1, following or len(lines)), headings, separator, source)
+        exports.append(Export(channels))
+        at = following
+    return exports

@@ -6,27 +6,33 @@ from itertools import zip_longest
 
 from jaxmodels.tga.readers.export import Channel, Export, find_line, read_channels, split
 
+MASS = "Unsubtracted Weight"
 _UNITS = {"Time": "min", "Weight": "mg", "Temperature": "°C"}
 _HEADER = r"\tTime *\tUnsubtracted"
 _WORDS = r"\s*[^\W\d](?!ime\b|eight\b)"  # a line that starts with a letter, unless it repeats the names
 _STATED_ROWS = r"Total Points in Run:\s*(\d{1,9})"
 
 
-def read(lines: Sequence[str], source: str) -> Export | None:
+def read(lines: Sequence[str], source: str) -> list[Export]:
     at = find_line(lines[:-1], _HEADER)
     if at is None:
-        return None
+        return []
     first = at + 2
     end = find_line(lines, _WORDS, first) or len(lines)
     channels = read_channels(lines, range(first, end), _headings(lines[at], lines[at + 1]), "\t", source)
-    return Export(channels, _notes("\n".join(lines[:at]), channels))
+    return [Export(channels, _notes("\n".join(lines[:at]), channels))]
+
+
+def unit_of(name: str) -> str:
+    """Pyris writes none."""
+    return _UNITS.get(name.rpartition(" ")[2], "")
 
 
 def _headings(upper_line: str, lower_line: str) -> list[tuple[str, str]]:
     uppers = split(upper_line.rstrip(), "\t")
     lowers = split(lower_line.rstrip(), "\t")
     return [
-        (f"{upper} {lower}".strip(), _UNITS.get(lower or upper, ""))
+        (f"{upper} {lower}".strip(), unit_of(lower or upper))
         for upper, lower in zip_longest(uppers, lowers, fillvalue="")
     ]
 

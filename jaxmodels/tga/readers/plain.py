@@ -1,30 +1,54 @@
-"""Any table with a header: text, a workbook or Parquet, with units in the names or in a row under them."""
+"""Any table with a header, with units in the names or in a row under them. Hitachi and Shimadzu write such tables."""
 
 import re
-from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
-from jaxmodels.tables.reading import read_table
-from jaxmodels.tga.readers.export import Channel, Export, damaged, is_data, name_and_unit
+import numpy as np
+
+from jaxmodels.physics import SECONDS
+from jaxmodels.tables.quantities import stamped_seconds
+from jaxmodels.tables.sheets import Lines, table_under
+from jaxmodels.tables.table import Table
+from jaxmodels.tables.times import past_midnight
+from jaxmodels.tga.readers import perkinelmer
+from jaxmodels.tga.readers.columns import candidates
+from jaxmodels.tga.readers.export import Channel, Export, damaged, is_data
 from jaxmodels.tga.settings import Reading
+from jaxmodels.units import split_heading
 
-_LOST_DECIMAL_MARK = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d{3}){2,}(?![\d.])")  # such as 9.875.123
-_LABEL_SHARE = 0.5  # a column with more text than this holds labels
+_HEADER = r"(?i)(?=.*temp)(?=.*(?:mass|weight|gewicht|\btga?\b))"
+_LOST_DECIMAL_MARK = re.compile(r"(?<![\d.])(?!\d\d?\.\d\d?\.)\d{1,3}(?:\.\d{3}){2,}(?![\d.])")  # such as 9.875.123
+_LINE_TAG = re.compile(r"^#[GH]D\t")  # Hitachi's, for data and headings
+_REPEAT = re.compile(r" \(\d+\)$")  # which the table reader puts after a repeated name
 
 
-def read(lines: Sequence[str], path: Path, reading: Reading) -> Export:
+def read(lines: Lines, source: str, reading: Reading) -> Export:
     for number, line in enumerate(lines, start=1):
         if (lost := _LOST_DECIMAL_MARK.search(line)) and is_data(line):
-            raise damaged(path.name, f"{lost[0]!r} on line {number} has lost its decimal mark")
-    named = [name for name in (reading.time_column, reading.temperature_column, reading.mass_column) if name]
-    table = read_table(path, wanted=named, decimal=reading.decimal)
-    channels = []
-    for heading in map(str, table.frame):
-        if heading in table.non_numbers and table.non_numbers[heading].mean() > _LABEL_SHARE:
-            continue
-        if heading in table.units:
-            name, unit = heading, table.units[heading]
-        else:
-            name, unit = name_and_unit(heading)
-        channels.append(Channel(name, unit, table.numbers(heading)))
-    return Export(channels, tuple(note for note in table.notes if not note.startswith("Skipped units")))
+            raise damaged(source, f"{lost[0]!r} on line {number} has lost its decimal mark")
+    table = table_under(_HEADER, [_LINE_TAG.sub("", line) for line in lines], source, reading.decimal)
+    headings = [str(heading) for heading in table.frame]
+    numbers = [_channel(table, heading) for heading in headings if table.frame[heading].dtype == float]
+    if any(channel.name == perkinelmer.MASS for channel in numbers):
+        numbers = [channel._replace(unit=channel.unit or perkinelmer.unit_of(channel.name)) for channel in numbers]
+    text = [heading for heading in headings if table.frame[heading].dtype != float]
+    needs_clock = not candidates(numbers, "time") or reading.time_column in text
+    clocks = [_clock(table, heading, reading) for heading in text] if needs_clock else []
+    return Export([*numbers, *filter(None, clocks)], table.notes, may_be_side_by_side=True)
+
+
+def _channel(table: Table, heading: str) -> Channel:
+    name, unit = split_heading(_REPEAT.sub("", heading))
+    if stated := table.units.get(heading):
+        name, unit = _REPEAT.sub("", heading), stated
+    return Channel(name, unit, table.frame[heading].to_numpy())
+
+
+def _clock(table: Table, heading: str, reading: Reading) -> Channel | None:
+    """--time-unit says whether 1:30 is in hours or minutes."""
+    unit = reading.time_unit or "s"
+    hinted = replace(table, units={heading: reading.time_unit}) if reading.time_unit else table
+    seconds = stamped_seconds(hinted, heading)
+    if seconds is None or not (np.fmax.reduce(seconds) > np.fmin.reduce(seconds)):
+        return None
+    return Channel(heading, unit, past_midnight(seconds) / SECONDS[unit])

@@ -13,10 +13,18 @@ DETAILS_SHEET = "Details"  # the one sheet that is not a step
 _LINES_BEFORE_DATA = 3  # at least the marker, the names and the units
 
 
-def read(lines: Sequence[str], source: str) -> Export | None:
+def with_steps_joined(sheets: dict[str, list[str]]) -> dict[str, list[str]]:
+    """A TRIOS workbook as the text that it would export. Any other stays as it is."""
+    if DETAILS_SHEET not in sheets:
+        return sheets
+    steps = [line for name, lines in sheets.items() if name != DETAILS_SHEET for line in (STEP, *lines)]
+    return {"": [*sheets[DETAILS_SHEET], *steps]}
+
+
+def read(lines: Sequence[str], source: str) -> list[Export]:
     starts = [at for at, line in enumerate(lines) if line.strip("\t ;,").lower() == STEP]
     if not starts:
-        return None
+        return []
     steps = []
     for start, end in pairwise([*starts, len(lines)]):
         first = next((at for at in range(start + _LINES_BEFORE_DATA, end) if is_data(lines[at])), None)
@@ -25,7 +33,9 @@ def read(lines: Sequence[str], source: str) -> Export | None:
     if not steps:
         raise damaged(source, "its steps hold no rows of numbers")
     shared = [heading for heading in steps[0] if all(heading in step for step in steps)]
-    return Export([Channel(name, unit, np.concatenate([step[name, unit] for step in steps])) for name, unit in shared])
+    return [
+        Export([Channel(name, unit, np.concatenate([step[name, unit] for step in steps])) for name, unit in shared])
+    ]
 
 
 def _read_step(lines: Sequence[str], rows: range, source: str) -> dict[tuple[str, str], Floats]:

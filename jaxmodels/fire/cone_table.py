@@ -1,0 +1,128 @@
+"""Any table of time and heat release: a plain one, FTT's reduced export, NIST's form, or FSRI's finished curves."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from jaxmodels.errors import InputError, listing
+from jaxmodels.fire.cone_conditions import Conditions
+from jaxmodels.fire.cone_curve import ConeTest, HeatRelease, measured, notes_on, screened
+from jaxmodels.fire.cone_reading import Reading
+from jaxmodels.tables.quantities import in_unit, is_clock
+from jaxmodels.tables.sheets import Lines, table_under
+from jaxmodels.tables.spellings import SUMMARY
+from jaxmodels.tables.table import Table
+from jaxmodels.units import convert, split_heading
+
+HEADER = r"(?i)(?=.*(?:time|zeit))(?=.*(?:hrr|rhr|heat release|kW))"
+TIME = re.compile(r"(?i)time|zeit|^t(?![^\W_])")
+AFTER_IGNITION = re.compile(r"(?i)(after|from|since) ign")
+HEAT_RELEASE = re.compile(r"(?i)hrr|rhr|heat[ _]release|^q(dot|\"|'')?(?![^\W_])")
+OTHER_HEAT = re.compile(r"(?i)total|cumul|thr\b|arhe|flux|irradi|peak|burner|methane")
+SUMMARY_WORD = re.compile(rf"(?:.*[ _])?(?:{SUMMARY})(?:[ _].*)?")
+OTHER_QUANTITY = r"_(MLR|SPR|SEA|EHC|CO|Soot)[_.]"  # in the name of a table that is laid out like one of heat release
+FTT_RESULTS = re.compile(r"Test Results \(between ([\d.]+) and ([\d.]+) s\)")  # ignition, and the end of the test
+BURNING_KW_M2 = 50  # where no ignition time is given, the means start when the curve first passes this
+LEAST_PEAK_KW_M2 = 25  # a lower one without a unit is likelier to be in kW
+
+
+def read(path: Path, lines: Lines, source: str, reading: Reading) -> list[ConeTest]:
+    """A test for each column of heat release."""
+    table = table_under(HEADER, lines, source, reading.decimal)
+    conditions = Conditions.in_lines(lines, source).with_json_beside(path)
+    stated = conditions.as_test(path.name)
+    stated = replace(stated, area_m2=stated.area_m2 or reading.area_m2)
+    times = [name for name in map(str, table.frame) if TIME.search(name) and _is_time(table, name)]
+    rates = _heat_release_columns(table, times, path.name)
+    tests = []
+    for name in rates:
+        own_time = _nearest_before(table, name, times)
+        curve = HeatRelease.checked(_seconds(table, own_time), _kW_m2(table, name, stated.area_m2), source)
+        is_named = len(rates) > 1 or not HEAT_RELEASE.search(name)
+        test = replace(stated, test_id=name if is_named else stated.test_id or path.stem)
+        test = test.noted(notes_on(table, [own_time, name]))
+        if results := FTT_RESULTS.search("\n".join(name for name, _ in conditions.entries)):
+            tests.append(_as_ftt_states(test, curve, conditions, float(results[1]), float(results[2])))
+        else:
+            tests.append(_from_curve(test, curve, is_from_ignition=bool(AFTER_IGNITION.search(own_time))))
+    return tests
+
+
+def _is_time(table: Table, name: str) -> bool:
+    return table.frame[name].dtype == float or is_clock(table, name)
+
+
+def _seconds(table: Table, name: str) -> np.ndarray:
+    return in_unit(table if is_clock(table, name) else table.with_strays_as_gaps(), name, "s")
+
+
+def _heat_release_columns(table: Table, times: list[str], file: str) -> list[str]:
+    """By name, else by unit. In FSRI's tables, which give neither, all the columns are."""
+    numbers = [name for name in map(str, table.frame) if table.frame[name].dtype == float and name not in times]
+    numbers = [name for name in numbers if table.frame[name].notna().any() and not OTHER_HEAT.search(name)]
+    found = [name for name in numbers if HEAT_RELEASE.search(name)]
+    found = found or [name for name in numbers if table.unit(name).startswith("kW")]
+    if not found and ("hrrpua" in file.casefold() or any(map(AFTER_IGNITION.search, times))):
+        found = [] if re.search(OTHER_QUANTITY, file) else numbers
+    if not (times and found):
+        remedy = "Name a file with columns such as Time (s) and HRR (kW/m²)"
+        if any(re.match(r"O2\b", name) for name in numbers):
+            remedy = "These are the analysers' readings; export the reduced data, with its HRR column"
+        lacking = "heat release" if times else "time"
+        raise InputError(f"{table.source} has no {lacking} column; it has {listing(table.frame)}. {remedy}.")
+    single = [name for name in found if not SUMMARY_WORD.fullmatch(split_heading(name).name)] or found[:1]
+    per_area = [name for name in single if not _is_power(table.unit(name))]  # where there are both, these are the same
+    return per_area or single
+
+
+def _is_power(unit: str) -> bool:
+    return bool(unit) and "/" not in unit and convert(np.ones(1), unit, "kW") is not None
+
+
+def _nearest_before(table: Table, name: str, times: list[str]) -> str:
+    """Tests side by side may each have their own."""
+    order = list(table.frame)
+    return next((time for time in reversed(times) if order.index(time) < order.index(name)), times[0])
+
+
+def _kW_m2(table: Table, name: str, area_m2: float | None) -> np.ndarray:
+    table, unit = table.with_strays_as_gaps(), table.unit(name)
+    if _is_power(unit):
+        if not area_m2:
+            raise InputError(
+                f"{table.source}: {name!r} is in {unit}, and nothing gives the specimen's area. "
+                "Give --area in cm²: usually 100, or 88.4 with an edge frame."
+            )
+        return np.asarray(in_unit(table, name, "kW") / area_m2)
+    rate = in_unit(table, name, "kW/m2")
+    if not unit and 0 < np.nanmax(rate) < LEAST_PEAK_KW_M2:
+        raise InputError(f"{table.source}: {name!r} has no unit, and may be in kW. Add (kW) or (kW/m2) to its heading.")
+    return rate
+
+
+def _from_curve(test: ConeTest, curve: HeatRelease, is_from_ignition: bool) -> ConeTest:
+    ignition_s = 0 if is_from_ignition else test.tti_s
+    if ignition_s is None and (is_burning := curve.rate > BURNING_KW_M2).any():
+        ignition_s = float(curve.seconds[is_burning.argmax()])
+        test = test.flagged("means_from_curve", applies=True, still_usable=True)
+    # Tables of several tests may end with the shortest, while the others are still near their peaks.
+    ends_near_peak = bool(curve.rate[-1] > max(curve.rate.max() / 2, BURNING_KW_M2))
+    return measured(test, curve, ignition_s).flagged("cut_short", ends_near_peak)
+
+
+def _as_ftt_states(
+    test: ConeTest, curve: HeatRelease, results: Conditions, ignition_s: float, end_s: float
+) -> ConeTest:
+    """The curve supplies any figure that the instrument's own results lack."""
+    test = measured(replace(test, tti_s=ignition_s or None), curve, ignition_s or None, end_s)
+    test = replace(
+        test,
+        phrr_kW_m2=results.number("peak HRR") or test.phrr_kW_m2,
+        hrr180_kW_m2=results.number(r"HRR\(180\)") or test.hrr180_kW_m2,
+        hrr300_kW_m2=results.number(r"HRR\(300\)") or test.hrr300_kW_m2,
+        thr_MJ_m2=results.number("Total heat release") or test.thr_MJ_m2,
+        sea_m2_kg=results.number("mean SEA"),
+    )
+    return screened(test, curve.until(end_s)).flagged("no_ignition_time", not ignition_s)
