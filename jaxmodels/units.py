@@ -27,6 +27,7 @@ _SPELLINGS = {
     "μm": "um|microns?",
     "mL": "ml|cc",
     "%": "pct|percent|per cent",
+    "kW": "kw",
     "rpm": "rpm",
     "ppm": "ppm",
 }
@@ -44,6 +45,7 @@ _UNKNOWN_TO_PINT = re.compile(r"(?i)\b(?:phr|ph|db|a\.u|eq|equiv)\b")  # it woul
 _LONGEST_UNIT = 30  # characters
 _LONGEST_HEADING = 200  # its patterns are slow on a long line
 
+_FULL_WIDTH_BRACKETS = str.maketrans("（）［］", "()[]")
 _BRACKETED = re.compile(r"(.+?)[\s/]*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
 _BEFORE_A_SUFFIX = re.compile(r"\sin\s|\s*[/,_]\s*|\s+|(?=[%°])")
 # A bare suffix of a letter or two may be anything: vitamin_C, add_d, T_g, strength_min. It needs a name that fits.
@@ -84,7 +86,7 @@ def split_heading(heading: str) -> Heading:
     """Time (min), Time [min], Time/min and time_min all give "min". It is for a column known to have a unit."""
     if len(heading) > _LONGEST_HEADING:
         return Heading(heading, "")
-    if found := _BRACKETED.fullmatch(heading):
+    if found := _BRACKETED.fullmatch(heading.translate(_FULL_WIDTH_BRACKETS)):
         return Heading(found[1], found[2] or found[3] or "")
     for gap in _BEFORE_A_SUFFIX.finditer(heading, 1):
         name, suffix = heading[: gap.start()], heading[gap.end() :]
@@ -102,7 +104,7 @@ def sure_heading(heading: str) -> Heading:
         return Heading(heading, "")
     usual = symbol(unit)
     fits = usual in _FITTING_NAMES and bool(re.search(_FITTING_NAMES[usual], name, re.IGNORECASE))
-    if heading.endswith((")", "]")):
+    if heading.endswith((")", "]", "）", "］")):
         is_sure = fits or unit not in ("A", "C", "F")  # the letters of a design's factors
     else:
         is_spelled_out = usual in _SPELLINGS and (len(unit) > len("min") or not unit.isascii())

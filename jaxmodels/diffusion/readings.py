@@ -150,7 +150,7 @@ def _unit_in(table: Table, name: str) -> str:
 
 
 def _time_unit(table: Table, name: str) -> str:
-    unit = _unit_in(table, name)
+    unit = _unit_in(table, name).lower()
     if not unit or convert(np.ones(1), unit, "s") is None:
         raise InputError(f"{table.source} does not give the unit of {name!r}. Add --time-unit s, min or h.")
     return unit

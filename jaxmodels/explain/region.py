@@ -40,6 +40,9 @@ class Region:
         for mixture in self.mixtures:  # rounding only some parts would break the total
             self.is_whole[mixture.parts] = self.is_whole[mixture.parts].all()
         self.data_low, self.data_high = column_ends(self.rows)
+        place_of = {int(factor.terms[0]): place for place, factor in enumerate(factors) if not factor.levels}
+        pairs = {pair for domain in domains for pair in domain.apart if set(pair) <= set(place_of)}
+        self.apart = [(place_of[first], place_of[second]) for first, second in sorted(pairs)]
 
         # What `restrict` changes.
         self.low = self.data_low.copy()
@@ -118,18 +121,32 @@ class Region:
         self.notes.append(f"{rule}, and are kept so.")
 
     def settle(self, points: np.ndarray) -> np.ndarray:
-        """The nearest points that keep to the limits, the levels, whole numbers and mixtures' totals."""
+        """The nearest points that keep to the limits, the levels, whole numbers, mixtures' totals and pairs tried."""
         points = np.clip(points, self.low, self.high)
         for place, levels in self.allowed.items():
             midpoints = (levels[1:] + levels[:-1]) / 2
             points[:, place] = levels[np.searchsorted(midpoints, points[:, place])]
+        high = self._highest_beside(points)
+        points = np.minimum(points, high)
         for mixture in self.mixtures:
-            points[:, mixture.parts] = self._brought_to_total(mixture, points[:, mixture.parts])
+            points[:, mixture.parts] = self._brought_to_total(mixture, points[:, mixture.parts], high[:, mixture.parts])
         return np.asarray(np.where(self.is_whole, points.round(), points))
 
-    def _brought_to_total(self, mixture: Mixture, amounts: np.ndarray) -> np.ndarray:
+    def _highest_beside(self, points: np.ndarray) -> np.ndarray:
+        """The upper limits at each point. Of two amounts never tried together, the lesser may only be its lowest."""
+        high = np.tile(self.high, (len(points), 1))
+        for first, second in self.apart:
+            shares = {
+                place: np.minimum(points[:, place], high[:, place]) / self.scale[place] + (self.low[place] > 0)
+                for place in (first, second)
+            }
+            lesser = np.where(shares[first] < shares[second], first, second)
+            high[np.arange(len(points)), lesser] = self.low[lesser]
+        return high
+
+    def _brought_to_total(self, mixture: Mixture, amounts: np.ndarray, high: np.ndarray) -> np.ndarray:
         """What is lacking is shared among the parts that can still move, in proportion to their ranges."""
-        low, high = self.low[mixture.parts], self.high[mixture.parts]
+        low = self.low[mixture.parts]
         for _ in mixture.parts:  # each pass reaches the total, or takes another part to its limit
             lack = mixture.total - amounts.sum(axis=1, keepdims=True)
             can_move = np.where(lack > 0, amounts < high, amounts > low)

@@ -21,6 +21,7 @@ class Domain:
     strays_allowed: int = 0
     whitening: Array  # (terms, axes); a row fits the inputs' correlations while |(x - centre) · whitening| <= 1
     remoteness: Chain = ()  # above 1 for a row that is far from every training row
+    apart: tuple[tuple[int, int], ...] = ()  # pairs of amounts that no training row had both of
 
     __repr__ = short_repr
 
@@ -30,7 +31,24 @@ class Domain:
 
     @cached_property
     def oddness(self) -> Chain:
-        """Above 1 for a combination that goes against the inputs' correlations. Empty if there is no such test."""
+        """Above 1 for a combination that was never tried or is `uncorrelated`. Empty if there is no such test."""
+        tests = tuple(filter(None, (self.uncorrelated, self.untried)))
+        return (Sum(tests),) if len(tests) > 1 else next(iter(tests), ())
+
+    @cached_property
+    def untried(self) -> Chain:
+        """2 for each pair of `apart` of which a row has both."""
+        if not self.apart:
+            return ()
+        used = np.unique(self.apart)
+        zeros = np.zeros(len(used))
+        in_pair = np.array([np.isin(used, pair) for pair in self.apart], float)
+        amounts = Scale(used, fill=zeros, knee=zeros, centre=zeros, spread=zeros + 1)
+        return amounts, Above(0), Dense(in_pair, np.zeros(len(in_pair))), Above(1), linear(*[2] * len(in_pair))
+
+    @cached_property
+    def uncorrelated(self) -> Chain:
+        """Above 1 for a combination that goes against the inputs' correlations."""
         used = np.flatnonzero(self.whitening.any(axis=1))
         if not len(used):
             return ()

@@ -20,6 +20,10 @@ def reasons(domain: Domain, inputs: Sequence[Input], x: np.ndarray) -> np.ndarra
     if domain.oddness:
         words[evaluate(domain.oddness, x) > 1] = ODD
     owners = [column for column in inputs for _ in column.terms]
+    for first, second in domain.apart:
+        words[(x[:, first] > 0) & (x[:, second] > 0)] = (
+            f"{owners[first].name} and {owners[second].name} were never tried together"
+        )
     strays = domain.strays(x) > 0
     for row in np.flatnonzero(strays.sum(axis=1) > domain.strays_allowed):
         each = (_stray(domain, owners[term], term, x[row, term]) for term in np.flatnonzero(strays[row]).tolist())

@@ -22,7 +22,10 @@ def in_unit(table: Table, name: str, unit: str) -> np.ndarray:
     """A column that gives no unit is taken to be in this one."""
     seconds = on_a_clock(table, name)
     values, own = (table.numbers(name), table.unit(name)) if seconds is None else (seconds, "s")
-    converted = convert(values, own, unit, bool(_DIFFERENCE.search(name))) if own and unit else values
+    is_difference = bool(_DIFFERENCE.search(name))
+    converted = convert(values, own, unit, is_difference) if own and unit else values
+    if converted is None and name.isupper():  # as in TIME (S)
+        converted = convert(values, own.lower(), unit, is_difference)
     if converted is None:
         raise InputError(
             f"{table.source}: {name!r} is in {own}, which cannot be converted to {unit}. Give it in {unit}."

@@ -29,6 +29,8 @@ SIDE_SHARE = 0.1
 HOLE_STEPS = 3  # times the usual step between levels
 HOLE_RIM = 0.1  # of the hole, at each side, which its neighbours still vouch for
 
+FEWEST_USES = 2  # of an amount that is sometimes left out
+
 MOST_ELLIPSOID_TERMS = 40
 ROWS_PER_ELLIPSOID_TERM = 3
 LEAST_VARIANCE = 0.01  # of an axis, so that a mixture's fixed sum leaves room for rounding
@@ -52,7 +54,23 @@ def fit_domain(rows: TrainingRows, held: HeldOut) -> Domain:
         strays=_strays(rows),
         whitening=_whitening(rows, centre),
         remoteness=_remoteness(rows, held),
+        apart=_apart(rows),
     )
+
+
+def _apart(rows: TrainingRows) -> tuple[tuple[int, int], ...]:
+    """As of additives that were tried one at a time. There are none if new rows would often bring a new pair."""
+    is_present = rows.x > 0
+    is_optional = ~rows.is_category & (rows.low == 0) & (is_present.sum(axis=0) >= FEWEST_USES)
+    optional = np.flatnonzero(is_optional & ((rows.x == 0).sum(axis=0) >= FEWEST_USES))
+    if len(optional) > WIDE_TABLE:
+        return ()
+    has = is_present[:, optional].astype(float)
+    together = has.T @ has
+    is_the_only_one = ((has @ (together == 1)) * has).any(axis=1)  # to have some pair
+    if is_the_only_one.mean() > SHARE_FLAGGED:
+        return ()
+    return tuple((first, second) for first, second in optional[np.argwhere(np.triu(together == 0))].tolist())
 
 
 def _strays(rows: TrainingRows) -> Beyond:

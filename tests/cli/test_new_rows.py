@@ -118,8 +118,11 @@ def test_the_score_is_not_flattered_by_replicates(fitted):
 
 def test_the_optimum_keeps_to_what_was_tried(fitted):
     assert optimize(fitted("sentinel", "strength"), minimize="strength").inputs["oven"] >= 40
-    best = optimize(fitted("one_additive", "loi"), maximize="loi")
-    assert best.extrapolating or sum(amount > 0.5 for amount in best.inputs.values()) == 1
+    run = fitted("one_additive", "loi")
+    best = optimize(run, maximize="loi")
+    assert not best.extrapolating and sum(amount > 0 for amount in best.inputs.values()) == 1
+    both = run.predict(pd.DataFrame({"add_a": [5], "add_b": 0, "add_c": 0.5, "add_d": 0}))
+    assert both["prediction_note"][0] == "add_a and add_c were never tried together"
 
 
 def test_char_is_never_negative(fitted):

@@ -165,7 +165,11 @@ def _equally_good(
         raise InputError(f"{source} has no {quantity} column; it has {listing(labels) or 'no numbers'}. {remedy}.")
     first, *others = found
     best = _faults(first, quantity)[:-1]  # one sample may be called so and another not
-    others = [each for each in others if _faults(each, quantity)[:-1] == best and np.nanstd(each.values) > 0]
+    others = [
+        each
+        for each in others
+        if _faults(each, quantity)[:-1] == best and np.fmax.reduce(each.values) > np.fmin.reduce(each.values)
+    ]
     if _unit(unit or first.unit, quantity) is None and quantity != "mass":  # only ratios of masses matter
         choices = " or ".join(_QUANTITIES[quantity].units).replace("°", "")
         raise InputError(f"{source}: the unit of {first.label!r} is not known. Give --{quantity}-unit {choices}.")
