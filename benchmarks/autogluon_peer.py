@@ -15,6 +15,7 @@ known = pd.read_csv(folder / "known.csv")
 predictor = TabularPredictor(known.columns[-1], problem_type="regression", path=folder / "models", verbosity=0)
 predictor.fit(
     known,
+    time_limit=60,
     num_cpus=1,
     num_bag_folds=5,
     num_stack_levels=0,

@@ -23,7 +23,7 @@ warnings.simplefilter("ignore")
 
 
 class AutoGluon:
-    """Five bagged folds of its default models but fastai's, with no stacking and no time limit."""
+    """Five bagged folds of its default models but fastai's, in 60 s and with no stacking."""
 
     def fit(self, x, y):
         self.known = x.assign(**{y.name: y})

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.common import public_data
 from jaxmodels import tga
-from jaxmodels.tga.isoconversion import averaged
 from jaxmodels.tga.ramp import by_rate
+from jaxmodels.tga.traces import averaged
 from jaxmodels.tga.validation import rmse
 
 

@@ -34,6 +34,7 @@ def synth(data: Data, ignore: Ignore = None, out: OutFile = None, as_json: AsJso
     table = load_table(path, how)
     check_out(out)
     real = _with_labels(table).drop(columns=resolve_columns(table, words(ignore or [])))
+    real = real.rename(columns={name: f"{name} ({unit})" for name, unit in table.units.items()})
     try:
         made = synthesise(real, spec.method, spec.rows, spec.seed)
     except InputError as error:

@@ -1,5 +1,6 @@
 """The `tga` commands."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from jaxmodels.tga.kinetics import Energy
 
 USUAL_LOSSES_PCT = (5, 10, 50)
+MODELS_SHOWN = 4
 
 app = group("Thermogravimetry: read instrument files, find kinetics and predict curves.")
 app.command()(tga_read.read)
@@ -28,10 +30,10 @@ app.command()(tga_read.read)
 @app.command()
 @options_from(TgaSpec, Delivery)
 def fit(
-    files: Annotated[list[str] | None, typer.Argument(help="Curves at several heating rates.")] = None,
+    files: Annotated[list[str] | None, typer.Argument(help="Curves at several heating rates or holds.")] = None,
     **options: object,
 ) -> None:
-    """Fit a model of mass loss, and test it on each heating rate left out."""
+    """Fit a model of mass loss, and test it on each programme left out."""
     run_workflow("tga", {"files": files or []} | given(options))
 
 
@@ -52,7 +54,7 @@ def predict(run: RunPath, out: OutFile = None, plot: Plot = None, as_json: AsJso
     celsius = curve["temperature_C"]
     tell([range_in_words(celsius.min(), celsius.max(), str(options["basis"] or opened.model.basis))])
     if curve["extrapolating"].any():
-        tell(["Rows marked extrapolating go beyond the measured rates or temperatures; the band does not hold there."])
+        tell(["Rows marked extrapolating go beyond the measured runs, where the band is a rule of thumb."])
     deliver(curve, out, as_json)
 
 
@@ -80,12 +82,49 @@ def lifetime(
 
 
 @app.command()
+@options_from(Reading, without=("from_C", "basis"))
+def score(
+    run: RunPath,
+    files: tga_read.Files,
+    fractions: Annotated[str, typer.Option(help="Their composition, such as PE=70,wood=30.")] = "",
+    out: OutFile = None,
+    as_json: AsJson = False,
+    **options: object,
+) -> None:
+    """Score a run against measured curves that it has not seen."""
+    from jaxmodels.tga.runs import TgaRun
+
+    scores = TgaRun.open(run).score(locate_all(files), [fractions], **given(options))
+    check_out(out)
+    tell(scores.attrs["notes"])
+    deliver(scores, out, as_json)
+
+
+@app.command()
+def export(
+    run: RunPath,
+    density: Annotated[float, typer.Option(help="Of the solid, in kg/m³. The rate law of FDS needs it.")],
+    out: Annotated[Path | None, typer.Option(help="The file to write. Default: print it.")] = None,
+) -> None:
+    """Write the parallel steps as materials for the Fire Dynamics Simulator."""
+    from jaxmodels.runs.outputs import write_output
+    from jaxmodels.tga.runs import TgaRun
+
+    text = TgaRun.open(run).to_fds(density)
+    check_out(out)
+    if out:
+        write_output(out, text)
+    else:
+        show(text.rstrip())
+
+
+@app.command()
 @options_from(Reading)
 def kinetics(files: tga_read.Files, plot: Plot = None, as_json: AsJson = False, **options: object) -> None:
-    """Activation energy against conversion by KAS, OFW, Friedman and Vyazovkin, and by Kissinger."""
+    """Activation energy against conversion by KAS, OFW, Friedman and Vyazovkin, and the reaction model."""
     import pandas as pd
 
-    from jaxmodels.tga.kinetics import CONVERSIONS, METHODS, activation_energies, energies_table
+    from jaxmodels.tga.kinetics import CONVERSIONS, METHODS, activation_energies, caveats, energies_table
     from jaxmodels.tga.series import load_series
 
     series = load_series(locate_all(files), settle(Reading, given(options)))
@@ -94,16 +133,31 @@ def kinetics(files: tga_read.Files, plot: Plot = None, as_json: AsJson = False, 
     if plot:
         from jaxmodels.tga import figures
 
-        save_plot(figures.activation_energies(energies_table(found)), plot)
-    tell([range_in_words(series.from_C, series.to_C, series.basis), *series.notes])
+        energies = energies_table(found)
+        points, models = (
+            pd.DataFrame(each).assign(material="") for each in (found["master_plot"], found["reaction_models"])
+        )
+        has_models = bool(found["reaction_models"])
+        save_plot(
+            figures.mechanisms(energies, points, models, True) if has_models else figures.activation_energies(energies),
+            plot,
+        )
+    tell([range_in_words(series.from_C, series.to_C, series.basis), *series.notes, *caveats(found)])
     if as_json:
         return show_json({**found, "from_C": series.from_C, "to_C": series.to_C, "basis": series.basis})
     cells = {str(method): [_with_error(energy) for energy in found[method]] for method in METHODS}
     show(
         "Activation energy in kJ/mol, ± its standard error:",
-        pd.DataFrame({"conversion": CONVERSIONS, **cells}),
-        f"Kissinger: {_with_error(found['kissinger'])}",
+        pd.DataFrame(
+            {"conversion": CONVERSIONS, **cells, "ln_a_per_s": [row.get("ln_a_per_s") for row in found["friedman"]]}
+        ).astype({"ln_a_per_s": float}),
+        f"Kissinger: {_with_error(found['kissinger']) or 'it needs two heating rates'}",
     )
+    if found["reaction_models"]:
+        show(
+            "\nThe nearest reaction models; ln A above is Friedman's, under the first:",
+            pd.DataFrame(found["reaction_models"][:MODELS_SHOWN]),
+        )
 
 
 def _with_error(energy: "Energy") -> str:

@@ -42,10 +42,10 @@ def read(files: Files, plot: Plot = None, as_json: AsJson = False, **options: ob
     )
     if plot:
         from jaxmodels.tga.figures import measured_curves
-        from jaxmodels.tga.ramp import window
+        from jaxmodels.tga.traces import trace_of
 
-        ramps = [window(curve, reading.from_C, reading.to_C, reading.basis or "as-read") for curve in curves]
-        save_plot(measured_curves(ramps), plot)
+        basis = reading.basis or "as-read"
+        save_plot(measured_curves([trace_of(curve, reading.from_C, reading.to_C, basis) for curve in curves]), plot)
     tell([*(f"{curve.file}: {note}" for curve in curves for note in curve.notes), *copy_notes])
     if as_json:
         group_of = {file: asdict(group) for group in groups for file in group.files}

@@ -20,7 +20,7 @@ _SPELLINGS = {
     "K": r"(?:° ?|deg(?:rees?|\.)?[ _]?)k|kelvins?",
     "s": "secs?|seconds?|sek",
     "min": "mins?|minutes?|minuten",
-    "h": "hrs?|hours?",
+    "h": "h|hrs?|hours?",
     "d": "days?",
     "g": "grams?|gm",
     "μg": "ug|mcg",
@@ -45,6 +45,7 @@ _UNKNOWN_TO_PINT = re.compile(r"(?i)\b(?:phr|ph|db|a\.u|eq|equiv)\b")  # it woul
 _LONGEST_UNIT = 30  # characters
 _LONGEST_HEADING = 200  # its patterns are slow on a long line
 
+REPEAT = re.compile(r" \(\d+\)$")  # which the table reader puts after a repeated name
 _FULL_WIDTH_BRACKETS = str.maketrans("（）［］", "()[]")
 _BRACKETED = re.compile(r"(.+?)[\s/]*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
 _BEFORE_A_SUFFIX = re.compile(r"\sin\s|\s*[/,_]\s*|\s+|(?=[%°])")
@@ -69,7 +70,11 @@ class Heading(NamedTuple):
 
 def symbol(unit: str) -> str:
     """The usual spelling: °C for Cel, min for Minutes, kW/m2 for [kW/m²]."""
-    text = re.sub(r"^in (?=\S)|^[\[(](.*)[\])]$", r"\1", unit.strip()).replace("º", "°").replace("˚", "°")
+    text = (
+        re.sub(r"^in (?=\S)|^[\[(](.*)[\])]$", r"\1", re.sub(r"(?<=[a-z]{2})\.$", "", unit.strip()))
+        .replace("º", "°")
+        .replace("˚", "°")
+    )
     text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("m\ufffd", "m2")
     return _WORD.sub(lambda word: _usual(word[0]), text)
 
@@ -114,7 +119,7 @@ def sure_heading(heading: str) -> Heading:
 
 def unit_of(heading: str, stated: str) -> str:
     """What a column's cells or a row of units state, or else its heading."""
-    return stated or sure_heading(heading).unit
+    return stated or sure_heading(REPEAT.sub("", heading)).unit
 
 
 def are_same(unit: str, other: str) -> bool:

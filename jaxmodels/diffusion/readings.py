@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from dataclasses import dataclass, fields
 from itertools import product
 
@@ -14,10 +15,10 @@ from jaxmodels.errors import InputError
 from jaxmodels.names import loose
 from jaxmodels.tables.dataset import resolve_columns
 from jaxmodels.tables.grid import at_lines
-from jaxmodels.tables.quantities import in_unit, is_clock, stamped_seconds
+from jaxmodels.tables.quantities import in_unit, is_clock, stamped_seconds, with_dates
 from jaxmodels.tables.table import Table
-from jaxmodels.tables.times import past_midnight
-from jaxmodels.units import convert, is_unit, split_heading, symbol
+from jaxmodels.tables.times import DAY_S, past_midnight
+from jaxmodels.units import REPEAT, convert, is_unit, split_heading, symbol
 
 MOST_CELLS = 2_000_000
 FEWEST_STEPS_OF_A_SCHEDULE = 4  # fewer may be even by chance
@@ -43,7 +44,7 @@ class Sheet:
 
 
 def read_sheet(table: Table, spec: DiffusionSpec) -> Sheet:
-    curves, notes = _gather(table, spec)
+    curves, notes = _gather_blocks(table, spec)
     if not any(len(curve.time_s) for curve in curves):
         raise InputError(
             f"{table.source} has no row with both a time and a reading. Check the columns and --durations."
@@ -75,9 +76,22 @@ def _kelvin(values: np.ndarray, table: Table, name: str, spec: DiffusionSpec) ->
     return kelvin
 
 
-def _gather(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], list[str]]:
+def _gather_blocks(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], list[str]]:
+    """Curves side by side may each have a column of times, all under one name."""
+    time_name, order = table.column(spec.time), list(map(str, table.frame))
+    times = [name for name in order if re.fullmatch(rf"{re.escape(time_name)}( \(\d+\))?", name)]
+    blocks = defaultdict(list)
+    for name in resolve_columns(table, spec.concentration):
+        blocks[next((each for each in reversed(times) if order.index(each) < order.index(name)), time_name)].append(
+            name
+        )
+    gathered = [_gather(table, spec, own_time, names) for own_time, names in blocks.items()]
+    notes = dict.fromkeys(note for _, own in gathered for note in own)
+    return [curve for curves, _ in gathered for curve in curves], list(notes)
+
+
+def _gather(table: Table, spec: DiffusionSpec, time_name: str, names: list[str]) -> tuple[list[Readings], list[str]]:
     """The curves, and notes on what was left out."""
-    time_name, names = table.column(spec.time), resolve_columns(table, spec.concentration)
     by = resolve_columns(table, [*spec.by, spec.temperature] if spec.temperature else spec.by)
     stamps = stamped_seconds(table, time_name)
     time = table.numbers(time_name) if stamps is None else stamps
@@ -105,7 +119,7 @@ def _gather(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], list[str
         extractable_g_L = None if extractable is None else float(np.mean(extractable[rows]))
         for (name, values), duration in product(series.items(), spec.durations or [math.inf]):
             own = {column: labels[column].iloc[rows[0]] for column in by}
-            if len(names) > 1:
+            if len(resolve_columns(table, spec.concentration)) > 1:
                 own["series"] = name
             if spec.durations:
                 own[f"duration_{unit}"] = duration
@@ -134,10 +148,15 @@ def labels_of(table: Table, names: list[str]) -> pd.DataFrame:
 
 def _count_from_each_start(seconds: np.ndarray, curves: list[np.ndarray], table: Table, name: str) -> list[str]:
     """Changes `seconds`, and gives notes. A stopwatch's first reading comes early, and a wall clock's need not."""
-    for rows in curves:
-        seconds[rows] = past_midnight(seconds[rows])
-    if is_clock(table, name) and np.nanmin(seconds) <= np.nanmax(seconds) / 4:
-        return []
+    if is_clock(table, name):
+        dated = with_dates(table, seconds)
+        if np.nanmax(seconds) < DAY_S and any(np.ptp(dated[rows] - seconds[rows]) for rows in curves):
+            seconds[:] = dated
+        else:
+            for rows in curves:
+                seconds[rows] = past_midnight(seconds[rows])
+            if np.nanmin(seconds) <= np.nanmax(seconds) / 4:
+                return []
     for rows in curves:
         seconds[rows] -= seconds[rows].min()
     return [f"{name!r} holds times of day. Each curve's first reading is taken as its start."]
@@ -145,7 +164,7 @@ def _count_from_each_start(seconds: np.ndarray, curves: list[np.ndarray], table:
 
 def _unit_in(table: Table, name: str) -> str:
     """Of a column that must have one, so that any bracket or suffix is its unit. The name may be the unit alone."""
-    stated = table.unit(name) or split_heading(name).unit
+    stated = table.unit(name) or split_heading(REPEAT.sub("", name)).unit
     return symbol(stated or (name if len(name) > 1 and is_unit(name) else ""))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxmodels.errors import InputError, listing
-from jaxmodels.fire.cone_conditions import Conditions
+from jaxmodels.fire.cone_conditions import FLUX, SETTINGS_LINES, Conditions
 from jaxmodels.fire.cone_curve import ConeTest, HeatRelease, measured, notes_on, screened
 from jaxmodels.fire.cone_reading import Reading
 from jaxmodels.tables.quantities import in_unit, is_clock
@@ -25,6 +25,8 @@ SUMMARY_WORD = re.compile(rf"(?:.*[ _])?(?:{SUMMARY})(?:[ _].*)?")
 OTHER_QUANTITY = r"_(MLR|SPR|SEA|EHC|CO|Soot)[_.]"  # in the name of a table that is laid out like one of heat release
 FTT_RESULTS = re.compile(r"Test Results \(between ([\d.]+) and ([\d.]+) s\)")  # ignition, and the end of the test
 BURNING_KW_M2 = 50  # where no ignition time is given, the means start when the curve first passes this
+RESTART_S = 5
+SHORTEST_TEST_S = 60
 LEAST_PEAK_KW_M2 = 25  # a lower one without a unit is likelier to be in kW
 
 
@@ -32,22 +34,53 @@ def read(path: Path, lines: Lines, source: str, reading: Reading) -> list[ConeTe
     """A test for each column of heat release."""
     table = table_under(HEADER, lines, source, reading.decimal)
     conditions = Conditions.in_lines(lines, source).with_json_beside(path)
-    stated = conditions.as_test(path.name)
-    stated = replace(stated, area_m2=stated.area_m2 or reading.area_m2)
     times = [name for name in map(str, table.frame) if TIME.search(name) and _is_time(table, name)]
-    rates = _heat_release_columns(table, times, path.name)
+    columns = [(name, _nearest_before(table, name, times)) for name in _heat_release_columns(table, times, path.name)]
+    places = [(name, time, rows) for name, time in columns for rows in _stacked(_seconds(table, time))]
     tests = []
-    for name in rates:
-        own_time = _nearest_before(table, name, times)
-        curve = HeatRelease.checked(_seconds(table, own_time), _kW_m2(table, name, stated.area_m2), source)
-        is_named = len(rates) > 1 or not HEAT_RELEASE.search(name)
-        test = replace(stated, test_id=name if is_named else stated.test_id or path.stem)
-        test = test.noted(notes_on(table, [own_time, name]))
-        if results := FTT_RESULTS.search("\n".join(name for name, _ in conditions.entries)):
+    for place, (name, own_time, rows) in enumerate(places):
+        test = conditions.of_test(place, len(places)).as_test(path.name, [name, source.removeprefix(path.name)])
+        called = _called(table, name, rows, len(columns), len(places)) or test.test_id or path.stem
+        test = replace(test, test_id=called, area_m2=test.area_m2 or reading.area_m2)
+        test = replace(test, heat_flux_kW_m2=_steady_flux(table, rows) or test.heat_flux_kW_m2)
+        test = test.noted([*notes_on(table, [own_time, name]), *_about_time(table, own_time)])
+        curve = HeatRelease.checked(_seconds(table, own_time)[rows], _kW_m2(table, name, test.area_m2)[rows], source)
+        if results := FTT_RESULTS.search("\n".join(lines[:SETTINGS_LINES])):
             tests.append(_as_ftt_states(test, curve, conditions, float(results[1]), float(results[2])))
         else:
             tests.append(_from_curve(test, curve, is_from_ignition=bool(AFTER_IGNITION.search(own_time))))
     return tests
+
+
+def _stacked(seconds: np.ndarray) -> list[np.ndarray]:
+    """The rows of each test, where the clock starts again for the next."""
+    restarts = (np.diff(seconds) < 0) & (seconds[1:] <= np.nanmin(seconds, initial=np.inf) + RESTART_S)
+    return np.split(np.arange(len(seconds)), np.flatnonzero(restarts) + 1)
+
+
+def _called(table: Table, column: str, rows: np.ndarray, columns: int, tests: int) -> str:
+    """What tells a test from the others in its table; "" if nothing need."""
+    by_column = column if columns > 1 or not HEAT_RELEASE.search(column) else ""
+    if tests == columns:
+        return by_column
+    labels = [cell for cell in table.frame.iloc[rows[0]] if isinstance(cell, str)]
+    return f"{next(iter(labels), f'from line {table.lines[rows[0]]}')} {by_column}".strip()
+
+
+def _steady_flux(table: Table, rows: np.ndarray) -> float | None:
+    fluxes = [name for name in map(str, table.frame) if re.fullmatch(FLUX, split_heading(name).name, re.IGNORECASE)]
+    values = in_unit(table.with_strays_as_gaps(), fluxes[0], "kW/m2")[rows] if len(fluxes) == 1 else np.zeros(0)
+    return float(np.nanmedian(values)) if (values > 0).any() else None
+
+
+def _about_time(table: Table, name: str) -> list[str]:
+    if table.unit(name) or is_clock(table, name) or AFTER_IGNITION.search(name):
+        return []
+    if np.nanmax(_seconds(table, name)) < SHORTEST_TEST_S:
+        raise InputError(
+            f"{table.source}: {name!r} has no unit, and may be in minutes. Add (min) or (s) to its heading."
+        )
+    return [f"{name!r} has no unit, and was taken to be in seconds."]
 
 
 def _is_time(table: Table, name: str) -> bool:
@@ -96,6 +129,8 @@ def _kW_m2(table: Table, name: str, area_m2: float | None) -> np.ndarray:
                 "Give --area in cm²: usually 100, or 88.4 with an edge frame."
             )
         return np.asarray(in_unit(table, name, "kW") / area_m2)
+    if not unit and "/" in (unknown := split_heading(name).unit):
+        raise InputError(f"{table.source}: {name!r} is in {unknown}, which is not a known unit. Give it in kW/m2.")
     rate = in_unit(table, name, "kW/m2")
     if not unit and 0 < np.nanmax(rate) < LEAST_PEAK_KW_M2:
         raise InputError(f"{table.source}: {name!r} has no unit, and may be in kW. Add (kW) or (kW/m2) to its heading.")

@@ -1,9 +1,11 @@
 """Compile a function once: for this process's threads, and for later processes. JAX's own settings are left alone."""
 
+import gc
 import uuid
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -19,6 +21,8 @@ from jaxmodels.programs.keys import key_of_call, key_of_text, key_of_trace
 from jaxmodels.workers.devices import capable_devices, on_a_capable_device
 
 PROGRAMS_IN_MEMORY = 256
+MOST_MAPPINGS = 40_000  # of the 65,530 that Linux allows a process by default
+_MAPPINGS = Path("/proc/self/maps")
 _SLOTS_LOCK = Lock()
 
 Result = TypeVar("Result")
@@ -92,6 +96,7 @@ def compiled_for(program: Program, *arguments: object, occasion: object) -> Exec
     with slot.lock, on_a_capable_device():
         if slot.executable and (slot.is_known_code or slot.occasion is occasion):
             return slot.executable
+        _make_room()
         devices = capable_devices()
         if call_key := key_of_call(call, devices):
             slot.executable = _known(program, arguments, call_key)
@@ -127,6 +132,14 @@ class _Plain:
 @lru_cache(maxsize=PROGRAMS_IN_MEMORY)
 def _slot(call: Hashable) -> _Slot:
     return _Slot()
+
+
+def _make_room() -> None:
+    """Each loaded kernel takes memory mappings, and a process that runs out of them crashes."""
+    if _MAPPINGS.exists() and _MAPPINGS.read_bytes().count(b"\n") > MOST_MAPPINGS:
+        with _SLOTS_LOCK:
+            _slot.cache_clear()
+        gc.collect()
 
 
 def _known(program: Program, arguments: tuple[object, ...], call_key: str) -> Executable:

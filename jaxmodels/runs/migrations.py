@@ -51,6 +51,8 @@ def _upgraded_spec(spec: Json) -> Json:
     if "single_fit" in upgraded:
         upgraded["command"] = "fit" if upgraded.pop("single_fit") else "sweep"
         upgraded |= {"range": [], "categorical": [], "effort": "normal"}
+    if "composition" in upgraded and "files" in upgraded:
+        upgraded["reaction_model"] = "Fn"
     return upgraded
 
 

@@ -26,23 +26,30 @@ class Rules:
         x = self._matrix(real)
         self.low, self.high = np.fmin.reduce(x), np.fmax.reduce(x)
         self.spread = np.nanstd(x, axis=0)
-        self.sums = find_sums(x)
+        with_zeros = find_sums(np.nan_to_num(x))  # in a recipe, a blank is none added
+        ended = {rule.parts[-1] for rule in with_zeros}
+        self.sums = [*with_zeros, *(rule for rule in find_sums(x) if rule.parts[-1] not in ended)]
+        self.blank_is_zero = np.isin(np.arange(x.shape[1]), [part for rule in with_zeros for part in rule.parts])
         sizes = np.maximum(np.abs(self.low), np.abs(self.high))
         self.slack = [
-            np.nanmax(np.abs(rule.excess(x))) + FLOAT_ROUNDING * sizes[rule.parts].max() for rule in self.sums
+            np.nanmax(np.abs(rule.excess(self._filled(x)))) + FLOAT_ROUNDING * sizes[rule.parts].max()
+            for rule in self.sums
         ]
         self.orderings = _orderings(x, self.low, self.high)
 
     def obeying(self, drawn: pd.DataFrame) -> pd.DataFrame:
         """The rows with their sums mended, less those that still break a rule."""
-        x = self._matrix(drawn)
+        as_drawn = self._matrix(drawn)
+        x = self._filled(as_drawn)
         settled: set[int] = set()
         for rule in self.sums:
             self._mend(x, rule, settled)
             settled.update(rule.parts.tolist())
-        breaks = ((x < self.low) | (x > self.high)).any(axis=1)
+        breaks = np.zeros(len(x), bool)
         for rule, slack in zip(self.sums, self.slack, strict=True):
             breaks |= np.abs(rule.excess(x)) > slack
+        x[np.isnan(as_drawn) & (x == 0)] = np.nan
+        breaks |= ((x < self.low) | (x > self.high)).any(axis=1)
         for lower, upper, may_tie in self.orderings:
             breaks |= x[:, lower] > x[:, upper] if may_tie else x[:, lower] >= x[:, upper]
         mended: pd.DataFrame = drawn[~breaks].copy()
@@ -50,13 +57,19 @@ class Rules:
             mended[self.names[place]] = pd.Series(x[~breaks, place], mended.index).astype(self.columns[place].dtype)
         return mended
 
+    def _filled(self, x: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(x) & self.blank_is_zero, 0, x)
+
     def _matrix(self, frame: pd.DataFrame) -> np.ndarray:
         return frame[self.names].to_numpy(float, na_value=np.nan, copy=True)
+
+    def _room_in(self, part: int) -> tuple[float, ...]:
+        return -self.columns[part].gap_share, self.columns[part].decimals, self.spread[part]
 
     def _mend(self, x: np.ndarray, rule: SumRule, settled: set[int]) -> None:
         """The parts share the excess by their variances. Settings and zeros stay, and one part takes the rounding."""
         weights = dict(zip(rule.parts.tolist(), rule.weights, strict=True))
-        loose = [part for part in weights if part not in settled]
+        loose = [part for part in weights if part not in settled] or [*weights]
         rows = np.flatnonzero(np.isfinite(rule.excess(x)))
         moving = [part for part in loose if not self.columns[part].is_setting]
         pulls = (x[np.ix_(rows, moving)] != 0) * [weights[part] * self.spread[part] ** 2 for part in moving]
@@ -64,8 +77,8 @@ class Rules:
         shares = rule.excess(x[rows]) / np.where(total_pull > 0, total_pull, np.inf)
         for part, pull in zip(moving, pulls.T, strict=True):
             moved = np.clip(x[rows, part] - pull * shares, self.low[part], self.high[part])
-            x[rows, part] = self.columns[part].as_written(moved)
-        last = max(loose, key=lambda part: (abs(weights[part]), self.columns[part].decimals, self.spread[part]))
+            x[rows, part] = np.where(pull != 0, self.columns[part].as_written(moved), x[rows, part])
+        last = max(loose, key=lambda part: (abs(weights[part]), *self._room_in(part)))
         x[rows, last] = self.columns[last].as_written(x[rows, last] - rule.excess(x[rows]) / weights[last])
 
 

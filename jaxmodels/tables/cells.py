@@ -1,5 +1,6 @@
 """Columns of text cells to columns of numbers or labels, with notes on whatever was interpreted."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -18,6 +19,7 @@ from jaxmodels.tables.numerals import NO_TEXT, DecimalMark, Flags, Floats, Quant
 from jaxmodels.tables.sentinels import find_sentinels
 from jaxmodels.tables.spellings import (
     HAS_NUMBER,
+    ID_NAME,
     INEXACT,
     MISSING,
     PLAIN_NUMBER,
@@ -52,6 +54,11 @@ def _normalised(cells: pa.Array) -> pa.Array:
     if np.all(pc.string_is_ascii(cells)):
         return cells
     return pa.array([unicodedata.normalize("NFC", cell).translate(_TO_HALF_WIDTH) for cell in cells.to_pylist()])
+
+
+def _holds_codes(name: str, cells: pa.Array) -> bool:
+    """In a column of identifiers, 1.10 is not 1.1, and 1.001 is no thousand."""
+    return bool(re.fullmatch(ID_NAME, name)) and bool(matches(cells, r"\d+[.,]\d*[1-9]\d*").any())
 
 
 def _converts(unit: str, to: str) -> bool:
@@ -171,7 +178,7 @@ class ColumnReader:
         numeric: dict[str, _Column] = {}
         text: dict[str, _Column] = {}
         for name in cells:
-            if name in labels:
+            if name in labels or _holds_codes(name, cells[name]):
                 text[name] = _Column(cells[name])
             elif (values := plain_numbers(cells[name])) is not None:
                 plain[name] = values
@@ -196,7 +203,7 @@ class ColumnReader:
             elif name in plain:
                 read[name] = self.without_sentinels(name, plain[name])
             else:
-                read[name] = self._labels(name, text[name], is_asked=name in labels)
+                read[name] = self._labels(name, text[name], is_asked=name in labels or _holds_codes(name, cells[name]))
         return read
 
     def without_sentinels(self, name: str, values: Floats) -> Floats:

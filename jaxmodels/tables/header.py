@@ -57,7 +57,7 @@ def find_header(grid: Grid, rows: RowIndices, outline: Outline, wanted: Collecti
                 break
             headings = headings.with_row_under(search.placed(cells, body_at, at) if is_units else cells, is_units)
         body_at += 1
-    return Header(headings.short_names(), headings.full_names(), headings.units, top, at, body_at)
+    return Header(headings.short_names(), headings.full_names(), headings.own_or_groups_units(), top, at, body_at)
 
 
 class _RankAboveNumbers(NamedTuple):

@@ -1,5 +1,6 @@
 """New rows for a model: which column is each of its inputs, and how to bring that to the input's unit."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from jaxmodels.tables.table import Table
 from jaxmodels.tables.times import DAYS
 from jaxmodels.units import are_same, sure_heading, unit_of
 
+_CLOCK_FORMAT = re.compile(r"(?i) ?[(\[][hms]+(?::[hms]+)+[)\]]$")  # as in Time (h:mm)
 Ranges = Mapping[str, tuple[float, float]]  # the lowest and highest training value of numeric inputs
 
 
@@ -78,7 +80,7 @@ def _likenesses(table: Table) -> Iterator[tuple[Callable[[Input], str], Callable
         return _key(sure_heading(column.name).name) if has_unit else ""
 
     yield (lambda column: _key(column.name)), lambda name: [_key(name), _key(table.full_names.get(name, name))]
-    yield bare_name, lambda name: [_key(sure_heading(name).name)]
+    yield bare_name, lambda name: [_key(sure_heading(_CLOCK_FORMAT.sub("", name)).name)]
 
 
 def _key(name: str) -> str:

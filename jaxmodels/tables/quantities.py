@@ -34,7 +34,7 @@ def in_unit(table: Table, name: str, unit: str) -> np.ndarray:
 
 
 def is_clock(table: Table, name: str, parts: int = 2) -> bool:
-    return table.frame[name].dtype != float and looks_like_clock(table.frame[name], parts)
+    return table.frame[name].dtype == "str" and looks_like_clock(table.frame[name], parts)
 
 
 def on_a_clock(table: Table, name: str) -> np.ndarray | None:
@@ -53,7 +53,7 @@ def on_a_clock(table: Table, name: str) -> np.ndarray | None:
 
 def is_dates(table: Table, name: str) -> bool:
     column = table.frame[name]
-    if column.dtype != float:
+    if column.dtype == "str":
         return looks_like_dates(column)
     return _is_sheet_days(table, name) or (_lies_within(column, _EIGHT_DIGITS) and looks_like_dates(table.text(name)))
 
@@ -82,6 +82,16 @@ def stamped_seconds(table: Table, name: str) -> np.ndarray | None:
     name = table.column(name)
     if table.frame[name].dtype == float or not is_dates(table, name):
         return on_a_clock(table, name)
+    return _since_the_first(table, name)
+
+
+def with_dates(table: Table, times_of_day: np.ndarray) -> np.ndarray:
+    """Seconds that go on from day to day, if a column beside them has the dates."""
+    dated = next((name for name in map(str, table.frame) if is_dates(table, name)), None)
+    return times_of_day if dated is None else times_of_day + _since_the_first(table, dated) // DAY_S * DAY_S
+
+
+def _since_the_first(table: Table, name: str) -> np.ndarray:
     briefest = min(possible_days(table, name), key=lambda days: np.nanmax(days) - np.nanmin(days))  # one experiment
     return np.asarray(((_all_read(table, name, briefest, "a date") - np.nanmin(briefest)) * DAY_S).round(3))
 

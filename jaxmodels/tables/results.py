@@ -24,6 +24,7 @@ _OUTCOME = re.compile(
     r"(?i)(?<![a-z])(strength|modulus|elongation|hardness|toughness|tensile|flexural|impact|slump|yield|conversion"
     r"|selectivity|purity|recovery|roughness|shrinkage|loi|phrr|thr|tti|response|result|outcome|y\d)(?![a-z])"
 )
+_OF_AN_INGREDIENT = re.compile(r"(?i)neat|plain|before|initial|matrix|resin|fib(re|er)|filler|ionic|field")
 _ALIKE_CORRELATION = 0.5
 _ALIKE_LEVEL = 0.5  # standard deviations between two replicates' means
 _ROUNDING_OF_A_MEAN = 0.05  # of the scatter between replicates, and between rows
@@ -114,12 +115,13 @@ class _Sheet(NamedTuple):
             name = self.names[place]
             settings = [column for column in self.inputs if self.names.index(column.name) < min(place, first_target)]
             settings = [column for column in settings if column.name not in found]
-            if name in self.targets or not settings:
+            if name in self.targets or not settings or _OF_AN_INGREDIENT.search(name):
                 continue
             is_known_kind = self._sounds_like_a_result(name)
             is_part_of_one = bool(found) and _named(name).part and _named(name).stem == _named(found[-1]).stem
             is_sure = is_part_of_one or (is_known_kind and place > first_target)
-            is_suspect = is_known_kind or found or self._is_design(settings)
+            is_in_last_block = place > first_target and block.stop == len(self.names) and len(settings) > 1
+            is_suspect = is_known_kind or is_in_last_block or found or self._is_design(settings)
             if is_sure or (is_suspect and self._is_explained(name, settings)):
                 found.append(name)
         places = [first_target, *map(self.names.index, found)]

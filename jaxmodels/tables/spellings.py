@@ -15,6 +15,7 @@ MISSING = (
 )
 
 TRUTH_VALUE = "(?i:true|false)"
+ID_NAME = r"(?i:.+[\W_]id|id|(?:barcode|serial|lot|batch|sample|specimen|probe)(?:[\W_]*(?:no|nr|number|id)\.?)?)"
 PLAIN_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 LOSSY_AS_A_NUMBER = r"0\d+|\d{16,}"
 GROUP_SPACES = " '’\xa0\u2009\u202f"  # between thousands: 1 234, 1'234

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from jaxmodels.tables.spellings import DASHES, REPLICATE, SUMMARY, is_unit_cell
-from jaxmodels.units import is_unit
+from jaxmodels.units import is_unit, sure_heading
 
 
 class Headings(NamedTuple):
@@ -33,7 +33,10 @@ class Headings(NamedTuple):
                 cell if says else name or (group if cell else "")
                 for says, cell, name, group in zip(is_name, cells, self.names, groups, strict=True)
             ],
-            units=["" if says else _as_unit(cell) for says, cell in zip(is_name, cells, strict=True)],
+            units=[
+                unit or ("" if says else _as_unit(cell))
+                for says, cell, unit in zip(is_name, cells, self.units, strict=True)
+            ],
         )
 
     def with_units_apart(self, above: list[str]) -> "Headings":
@@ -51,6 +54,11 @@ class Headings(NamedTuple):
         expected = accumulate((bool(name) for name, _ in counted), lambda last, starts: 1 if starts else last + 1)
         has_blanks = any(not name for name, _ in counted)
         return has_blanks and [cell for _, cell in counted] == [str(int(number)) for number in expected]
+
+    def own_or_groups_units(self) -> list[str]:
+        """Weight (%) over two samples gives both their unit."""
+        named = zip(self.units, self.short_names(), self.groups, strict=True)
+        return [unit or ("" if sure_heading(name).unit else sure_heading(group).unit) for unit, name, group in named]
 
     def full_names(self) -> list[str]:
         """With their groups in front, as in Tensile Mean."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from jaxmodels.errors import InputError, suggest
 from jaxmodels.names import loose
 from jaxmodels.reprs import short_repr
-from jaxmodels.tables.spellings import INEXACT, TRUTH_VALUE
+from jaxmodels.tables.spellings import INEXACT, MISSING, PLAIN_NUMBER, TRUTH_VALUE
 from jaxmodels.units import unit_of
 
 
@@ -84,7 +84,10 @@ class Table:
                 f"{self.source}, line {self.lines[row]}: {str(self.written[name].iloc[row])!r} in column {name!r} "
                 "is not a number. Write a plain number there, or leave the cell empty."
             )
-        return self.frame[name].to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
+        column = self.frame[name]
+        if column.dtype == "str" and not column.dropna().str.fullmatch(f"{PLAIN_NUMBER}|{MISSING}").all():
+            raise InputError(f"{self.source}: {name!r} holds labels, where numbers are needed.")
+        return pd.to_numeric(column, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
 
     def unit(self, name: str) -> str:
         """From a column's cells, a row of units or its heading; "" if none of them says."""

@@ -28,6 +28,7 @@ _CLOCK = (
     r"(?:(?P<days>\d+) days?,? )?(?P<first>\d+):(?P<second>\d\d(?:[.,]\d+)?)(?::(?P<third>\d\d(?:[.,]\d+)?))?"
     r"(?: ?(?P<half>[AP]M))?"
 )
+_IN_WORDS = r"(?:(\d+) ?h(?:rs?)? ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+) ?s(?:ec)?)?"  # 1 h 13 min
 _LONGEST_PAUSE_S = 4 * SECONDS["h"]  # between two readings on either side of midnight
 _TRIED_CELLS = 20  # so that a long column of another kind fails cheaply
 _MOST_STRAYS = 0.2  # the share of cells in a column of dates or times that may be something else
@@ -88,13 +89,13 @@ def _parsed(text: "pd.Series[str]", form: str) -> "pd.Series[pd.Timestamp]":
 
 def looks_like_clock(text: "pd.Series[str]", parts: int = 2) -> bool:
     """Such as 1:30 or 0:01:30. With `parts` of 3, only the second, since the first may be a ratio."""
-    first = text.dropna().head(_TRIED_CELLS)
+    first = _with_colons(text.dropna().head(_TRIED_CELLS))
     return _mostly(first, _CLOCK) and bool(first.str.count(":").max() >= parts - 1)
 
 
 def clock_seconds(text: "pd.Series[str]", heading: str) -> np.ndarray | None:
     """NaN where a cell is no time. None if 1:30 may be hours or minutes, and the heading does not say."""
-    parts = text.str.extract(f"^{_CLOCK}$")
+    parts = _with_colons(text).str.extract(f"^{_CLOCK}$")
     days, first, second, third = (
         parts[name].str.replace(",", ".").astype(float).to_numpy() for name in ("days", "first", "second", "third")
     )
@@ -107,6 +108,18 @@ def clock_seconds(text: "pd.Series[str]", heading: str) -> np.ndarray | None:
     if re.search(r"m(in)?\w* ?: ?s|\b(min\w*)\b|_min$", words) or (second % 1 > 0).any() or np.isfinite(third).any():
         return np.where(is_short, first * SECONDS["min"] + second, in_hours)
     return None
+
+
+def _with_colons(text: "pd.Series[str]") -> "pd.Series[str]":
+    """From 1 h 13 min to 1:13:00."""
+    is_in_words = text.str.fullmatch(_IN_WORDS)
+    if not is_in_words.any():
+        return text
+    hours, minutes, seconds = text[is_in_words].str.extract(_IN_WORDS).astype(float).fillna(0).to_numpy(int).T
+    totals = (hours * SECONDS["h"] + minutes * SECONDS["min"] + seconds).tolist()
+    return text.mask(
+        is_in_words, pd.Series([f"{t // 3600}:{t // 60 % 60:02}:{t % 60:02}" for t in totals], text.index[is_in_words])
+    )
 
 
 def past_midnight(seconds: np.ndarray) -> np.ndarray:

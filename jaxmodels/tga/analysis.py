@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxmodels.tga.curve import Curve, Floats
 from jaxmodels.tga.hold import Hold, is_isothermal, main_hold
-from jaxmodels.tga.ramp import HOTTEST_DRY_C, Ramp, by_rate, dry_temperature_C, main_ramp, on_first_reaching, window
+from jaxmodels.tga.ramp import HOTTEST_DRY_C, Trace, by_rate, dry_temperature_C, main_ramp, on_first_reaching, window
 from jaxmodels.tga.settings import Basis, Reading
 
 _GRID_K = 0.5
@@ -88,7 +88,7 @@ class _Landmarks(NamedTuple):
         return self.dry if basis == "dry" else self.first
 
 
-def dtg(ramp: Ramp) -> tuple[Floats, Floats]:
+def dtg(ramp: Trace) -> tuple[Floats, Floats]:
     """Temperatures, and the loss in %/K there: a 31-point cubic Savitzky-Golay derivative on a 0.5 K grid."""
     first_point = np.ceil(ramp.temperature_C[0] / _GRID_K)
     last_point = ramp.temperature_C[-1] // _GRID_K
@@ -101,7 +101,7 @@ def dtg(ramp: Ramp) -> tuple[Floats, Floats]:
     return grid, -np.correlate(extended, to_slope)
 
 
-def find_peaks(ramp: Ramp) -> tuple[Peak, ...]:
+def find_peaks(ramp: Trace) -> tuple[Peak, ...]:
     """The steepest loss, and the DTG maxima that stand out by 5% of it and from the noise."""
     if ramp.mass_pct.max() - ramp.mass_pct[-1] < _LEAST_LOSS_PCT:
         return ()
@@ -199,7 +199,7 @@ def _of_a_hold(curve: Curve) -> Analysis:
     )
 
 
-def _landmarks(curve: Curve, rows: slice, ramp: Ramp, reading: Reading) -> _Landmarks:
+def _landmarks(curve: Curve, rows: slice, ramp: Trace, reading: Reading) -> _Landmarks:
     from_C, end_C = float(ramp.temperature_C[0]), float(ramp.temperature_C[-1])
     is_dry_from_start = reading.basis == "dry" and reading.from_C is not None
     dry_C = from_C if is_dry_from_start else dry_temperature_C([curve])
@@ -245,7 +245,7 @@ def _falls_to_C(curve: Curve, rows: slice, marks: _Landmarks, share: float, basi
     return at_C if at_C <= marks.end_C else None
 
 
-def _peak_and_onset_C(ramp: Ramp, peaks: Sequence[Peak], start_C: float) -> tuple[float | None, float | None]:
+def _peak_and_onset_C(ramp: Trace, peaks: Sequence[Peak], start_C: float) -> tuple[float | None, float | None]:
     """Of the tallest peak of decomposition, which is above `start_C`; with none there, of the tallest of all."""
     if not peaks:
         return None, None
@@ -255,7 +255,7 @@ def _peak_and_onset_C(ramp: Ramp, peaks: Sequence[Peak], start_C: float) -> tupl
     return tallest.temperature_C, _onset_C(ramp, tallest, baseline_C)
 
 
-def _onset_C(ramp: Ramp, peak: Peak, baseline_C: float) -> float:
+def _onset_C(ramp: Trace, peak: Peak, baseline_C: float) -> float:
     """Where the tangent at the peak meets the level of the mass at `baseline_C`."""
     level, at_peak = on_first_reaching(np.array([baseline_C, peak.temperature_C]), ramp.temperature_C, ramp.mass_pct)
     return float(peak.temperature_C - (level - at_peak) / peak.loss_pct_K)

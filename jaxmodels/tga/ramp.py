@@ -42,12 +42,14 @@ _LEAST_WHOLE = 1e-3  # of the largest reading; a smaller mass cannot be the whol
 
 
 @dataclass(frozen=True, eq=False)
-class Ramp:
+class Trace:
+    """The part of a run that is modelled."""
+
     file: str
     time_s: Floats
     temperature_C: Floats
     mass_pct: Floats
-    rate_K_min: float
+    rate_K_min: float | None  # None for a hold, or any other programme than a ramp
 
     __repr__ = short_repr
 
@@ -192,7 +194,7 @@ def dry_temperature_C(curves: Sequence[Curve]) -> float:
     return dry_C
 
 
-def window(curve: Curve, from_C: float | None, to_C: float | None, basis: Basis) -> Ramp:
+def window(curve: Curve, from_C: float | None, to_C: float | None, basis: Basis) -> Trace:
     """The main ramp between two temperatures; None, or one beyond the ramp, stands for that end of it.
 
     100% is the file's first reading, or on the dry basis the mass at `from_C` (without one, at the dry temperature).
@@ -208,7 +210,7 @@ def window(curve: Curve, from_C: float | None, to_C: float | None, basis: Basis)
         first, last = on_first_reaching(ends_C, temperature_C, values)
         return np.concatenate([[first], values[inside], [last]])
 
-    return Ramp(
+    return Trace(
         file=curve.file,
         time_s=cut(time_s) - first_s,
         temperature_C=cut(temperature_C),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from jaxmodels.arrays import NumpyOrJax
 from jaxmodels.physics import GAS_CONSTANT, ZERO_C
+from jaxmodels.tga.reaction_models import ORDER, tabled
 
 # Guards that keep values and their slopes finite in float64.
 LEAST_RISE = 1e-9  # in a hold the exponent does not change
@@ -40,10 +41,13 @@ def ln_exposure(energy: NumpyOrJax, time_s: NumpyOrJax, temperature_C: NumpyOrJa
     return logs
 
 
-def lost_pct(reactions: Reactions, time_s: NumpyOrJax, temperature_C: NumpyOrJax) -> NumpyOrJax:
-    """The mass lost by each time. Of each reaction, (1 + (n - 1) θ)^(-1/(n - 1)) is left."""
+def lost_pct(reactions: Reactions, time_s: NumpyOrJax, temperature_C: NumpyOrJax, model: str = ORDER) -> NumpyOrJax:
+    """The mass lost by each time. Of a reaction of order n, (1 + (n - 1) θ)^(-1/(n - 1)) is left."""
     xp = reactions.energy.__array_namespace__()
     ln_theta = reactions.sharpness * (reactions.ln_a + ln_exposure(reactions.energy, time_s, temperature_C))
+    if model != ORDER:
+        converted: NumpyOrJax = xp.interp(ln_theta, *tabled(model)) @ reactions.loss_pct
+        return converted
     theta = xp.exp(xp.clip(ln_theta, -LARGEST_LN_THETA, LARGEST_LN_THETA))
     is_first_order = xp.abs(reactions.order - 1) < LEAST_EXCESS_ORDER
     excess_order = xp.where(is_first_order, LEAST_EXCESS_ORDER, reactions.order - 1)

@@ -1,6 +1,6 @@
 """A finished TGA run, and questions to it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -14,10 +14,13 @@ from jaxmodels.keywords import all_but, keywords_from
 from jaxmodels.runs.manifest import MODEL, SUMMARY
 from jaxmodels.runs.run import Block, OpenedRun
 from jaxmodels.settings import settle
+from jaxmodels.tga.fds import fds_input
 from jaxmodels.tga.lifetime import lifetimes
 from jaxmodels.tga.model import TgaModel
 from jaxmodels.tga.programme import read_programme
+from jaxmodels.tga.scoring import score_curves
 from jaxmodels.tga.series import parse_fractions
+from jaxmodels.tga.settings import Reading
 from jaxmodels.tga.spec import Query
 from jaxmodels.tga.summary import KineticSummary, PaperSummary, range_in_words
 
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
 
 COLDEST_C = -200
 HOTTEST_C = 3000
+LEAST_DENSITY, MOST_DENSITY = 5, 25_000  # kg/m³; a lower one is in g/cm³
 
 
 class TgaRun(OpenedRun):
@@ -46,7 +50,7 @@ class TgaRun(OpenedRun):
 
     @property
     def advice(self) -> str:
-        return "Use `jaxmodels tga predict`, or give its steps.csv to a simulation code."
+        return "Use `jaxmodels tga predict`, or `jaxmodels tga export` for a simulation code."
 
     @keywords_from(Query)
     def predict(self, **options: object) -> pd.DataFrame:
@@ -83,6 +87,36 @@ class TgaRun(OpenedRun):
             raise InputError(f"--at-C must be from {COLDEST_C} to {HOTTEST_C}, and --loss-pct between 0 and 100.")
         return lifetimes(self.model, parse_fractions(_query(options).fractions, self.model.components), at_C, loss_pct)
 
+    @keywords_from(Reading, without=("from_C", "basis"))
+    def score(
+        self, files: Iterable[str | Path], fractions: Mapping[str, float] | Sequence[str] = (), **options: object
+    ) -> pd.DataFrame:
+        """How well it predicts measured curves, as `tga score` prints it. `attrs["notes"]` has notes on the files.
+
+        Args:
+            files: Curves that the run has not seen, under any programme.
+            fractions: Their composition, such as {"PE": 70, "wood": 30}.
+        """
+        composition = parse_fractions(_query({"fractions": fractions}).fractions, self.model.components)
+        scores, notes = score_curves(self.model, [*map(Path, files)], settle(Reading, options), composition)
+        seen = set(self.table("curves.csv")["file"]).intersection(scores["file"])
+        scores.attrs["notes"] = [
+            *notes,
+            *(f"The run was fitted to a file called {file}, so that score flatters it." for file in sorted(seen)),
+        ]
+        return scores
+
+    def to_fds(self, density: float) -> str:
+        """The parallel steps as input for the Fire Dynamics Simulator, as `tga export` writes it.
+
+        Args:
+            density: Of the solid, in kg/m³.
+        """
+        if not LEAST_DENSITY <= density <= MOST_DENSITY:
+            raise InputError(f"--density cannot be {density:g}. Give it in kg/m³, such as 1190.")
+        summary = self.typed_summary
+        return fds_input(summary.steps if isinstance(summary, KineticSummary) else (), density)
+
     def printed_notes(self) -> list[str]:
         summary = self.typed_summary
         return [range_in_words(summary.from_C, summary.to_C, summary.basis), *summary.notes]
@@ -92,11 +126,7 @@ class TgaRun(OpenedRun):
         if isinstance(summary, PaperSummary):
             yield pd.DataFrame([asdict(summary)]).loc[:, "network":"raw_points_rmse_pct"]
         else:
-            if summary.left_out:
-                yield (
-                    f"A heating rate left out is predicted to {summary.rmse_pct:.2f} mass % (RMSE); "
-                    f"the classical method gets {summary.baseline_rmse_pct:.2f}."
-                )
+            yield summary.verdict
             for title, table in titled_tables(summary).items():
                 yield f"\n{title}:"
                 yield table
@@ -130,11 +160,11 @@ class TgaRun(OpenedRun):
 
 def titled_tables(summary: KineticSummary) -> dict[str, pd.DataFrame]:
     tables = {
-        "Each rate left out": pd.DataFrame(summary.left_out),
+        "Each programme left out": pd.DataFrame(summary.left_out),
         "Parallel steps, for simulation codes": pd.DataFrame(summary.steps),
         "Blends": pd.DataFrame(summary.blends),
     }
-    return {title: table for title, table in tables.items() if len(table)}
+    return {title: table.dropna(axis="columns", how="all") for title, table in tables.items() if len(table)}
 
 
 def _query(options: dict[str, object]) -> Query:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,10 @@ from jaxmodels.store.codec import fingerprint
 from jaxmodels.tables.reading import read_table
 from jaxmodels.tga.curve import Curve
 from jaxmodels.tga.doubts import without_copies
-from jaxmodels.tga.isoconversion import averaged, falling
-from jaxmodels.tga.ramp import Ramp, by_rate, dry_temperature_C, window
+from jaxmodels.tga.ramp import USUAL_DRY_C, Trace, by_rate, dry_temperature_C, on_first_reaching, window
 from jaxmodels.tga.readers import read_curves
 from jaxmodels.tga.settings import Basis, Reading
+from jaxmodels.tga.traces import averaged, falling, is_ramp, ramps_among, trace_of
 
 LEAST_LOSS_PCT = 1.0
 LEAST_RANGE_K = 10
@@ -28,7 +29,7 @@ ROUNDING_OF_SHARES = 0.015  # three thirds written as 33% still add up
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    ramps: tuple[Ramp, ...]
+    ramps: tuple[Trace, ...]  # and any other programmes
     from_C: float
     to_C: float
     basis: Basis
@@ -44,7 +45,7 @@ class Series:
         names = [self.components] if len(self.components) > 1 else []
         return fingerprint((self.ramps, self.fractions, *names))
 
-    def by_composition(self) -> tuple[np.ndarray, list[list[Ramp]]]:
+    def by_composition(self) -> tuple[np.ndarray, list[list[Trace]]]:
         distinct, which = np.unique(self.fractions.round(6), axis=0, return_inverse=True)
         return distinct, [[self.ramps[i] for i in np.flatnonzero(which == each)] for each in range(len(distinct))]
 
@@ -66,8 +67,32 @@ def load_series(files: Sequence[Path], reading: Reading, composition: Path | Non
     curves, copy_notes = without_copies(every)
     fractions = np.repeat(fractions, [len(found) for found in by_file], axis=0)[[each in curves for each in every]]
     basis = reading.basis or "dry"
-    whole = [window(curve, reading.from_C, reading.to_C, "as-read") for curve in curves]
-    dry_C = dry_temperature_C(curves)
+    ramps = [curve for curve in curves if is_ramp(curve)]
+    span = _shared_span(ramps, reading, basis) if ramps else _span_of_programmes(curves, reading, basis)
+    from_C, to_C, dry_C, span_notes = span
+    traces = tuple(trace_of(curve, from_C, to_C, basis) for curve in curves)
+    notes = [f"{curve.file}: {note}" for curve in curves for note in curve.notes] + copy_notes
+    for found in by_file:
+        _require_one_material([trace for curve, trace in zip(curves, traces, strict=True) if curve in found])
+    if max(falling(trace)[-1] for trace in traces) < LEAST_LOSS_PCT:
+        raise InputError(
+            f"{listing(trace.file for trace in traces)}: almost no mass is lost from {from_C:.0f} to {to_C:.0f} °C, so "
+            "there is nothing to model. Check --from-C, --to-C and --mass-column."
+        )
+    dry_pct = np.mean([_as_read_pct(curve, from_C if basis == "dry" else dry_C) for curve in ramps or curves])
+    return Series(traces, from_C, to_C, basis, float(dry_pct), components, fractions, (*notes, *span_notes))
+
+
+class _Span(NamedTuple):
+    from_C: float
+    to_C: float
+    dry_C: float
+    notes: list[str]
+
+
+def _shared_span(ramps: Sequence[Curve], reading: Reading, basis: Basis) -> _Span:
+    whole = [window(curve, reading.from_C, reading.to_C, "as-read") for curve in ramps]
+    dry_C = dry_temperature_C(ramps)
     from_C = max(ramp.temperature_C[0] for ramp in whole)
     if basis == "dry" and reading.from_C is None:
         from_C = max(from_C, dry_C)
@@ -78,19 +103,19 @@ def load_series(files: Sequence[Path], reading: Reading, composition: Path | Non
             f"{ends_first.file} ends at {to_C:.0f} °C and the series starts at {from_C:.0f} °C, so they share no "
             "range. Leave that file out, or set --from-C."
         )
-    ramps = tuple(window(curve, from_C, to_C, basis) for curve in curves)
-    notes = [f"{curve.file}: {note}" for curve in curves for note in curve.notes] + copy_notes
-    for found in by_file:
-        _require_one_material([ramp for curve, ramp in zip(curves, ramps, strict=True) if curve in found])
-    if max(falling(ramp)[-1] for ramp in ramps) < LEAST_LOSS_PCT:
-        raise InputError(
-            f"{listing(ramp.file for ramp in ramps)}: almost no mass is lost from {from_C:.0f} to {to_C:.0f} °C, so "
-            "there is nothing to model. Check --from-C, --to-C and --mass-column."
-        )
+    notes = []
     if (furthest := max(ramp.temperature_C[-1] for ramp in whole)) > to_C + NOTABLE_CUT_K:
         notes.append(f"{ends_first.file} ends at {to_C:.0f} °C, so all are cut there; others reach {furthest:.0f} °C.")
-    dry_pct = np.mean([_as_read_pct(curve, from_C if basis == "dry" else dry_C) for curve in curves])
-    return Series(ramps, float(from_C), float(to_C), basis, float(dry_pct), components, fractions, tuple(notes))
+    return _Span(float(from_C), float(to_C), dry_C, notes)
+
+
+def _span_of_programmes(curves: Sequence[Curve], reading: Reading, basis: Basis) -> _Span:
+    """A hold below the usual dry temperature is itself what is being studied."""
+    start_C = min(float(curve.temperature_C[0]) for curve in curves)
+    highest_C = [float(curve.temperature_C.max()) for curve in curves]
+    dry_C = max(start_C, USUAL_DRY_C) if min(highest_C) > USUAL_DRY_C + NOTABLE_CUT_K else start_C
+    from_C = (dry_C if basis == "dry" else start_C) if reading.from_C is None else reading.from_C
+    return _Span(from_C, max(highest_C) if reading.to_C is None else reading.to_C, dry_C, [])
 
 
 def parse_fractions(typed: Sequence[str], components: Sequence[str]) -> np.ndarray:
@@ -114,9 +139,9 @@ def parse_fractions(typed: Sequence[str], components: Sequence[str]) -> np.ndarr
     return np.asarray(fractions / fractions.sum())
 
 
-def _require_one_material(ramps: Sequence[Ramp]) -> None:
+def _require_one_material(ramps: Sequence[Trace]) -> None:
     """Runs of one file at one rate must be replicates."""
-    for same in by_rate(ramps):
+    for same in by_rate(ramps_among(ramps)):
         masses = np.array([averaged([ramp]).mass_pct for ramp in same])
         if np.ptp(masses, axis=0).max() > REPLICATES_AGREE_PCT:
             raise InputError(
@@ -130,7 +155,7 @@ def _adds_up(fractions: np.ndarray) -> bool:
 
 
 def _as_read_pct(curve: Curve, at_C: float) -> float:
-    return float(window(curve, at_C, None, "as-read").mass_pct[0])
+    return float(100 * on_first_reaching(np.array([at_C]), curve.temperature_C, curve.mass)[0] / curve.mass[0])
 
 
 def _read_composition(path: Path, files: Sequence[Path]) -> tuple[list[Path], tuple[str, ...], np.ndarray]:

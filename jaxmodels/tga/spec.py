@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from jaxmodels.errors import InputError
 from jaxmodels.settings import Names, Seed, Settings, Spec, Units
+from jaxmodels.tga.reaction_models import MODELS, ORDER
 from jaxmodels.tga.settings import Reading
 
 
@@ -15,6 +16,9 @@ class TgaSpec(Spec, Reading):
     files: tuple[str, ...] = ()
     composition: str | None = Field(None, description="A table with a `file` column and a column per component.")
     model: Literal["kinetic", "paper"] = Field("kinetic", description="kinetic, or paper for the paper's network.")
+    reaction_model: str = Field(
+        "Fn", description="Of the parallel steps: Fn for a fitted order, or A2, R3, D3, B1 and so on."
+    )
     hidden: Units = Field((4, 4), description="The paper's hidden layers: 4,4 (the default) or 3,3.")
     trainer: Literal["lm", "gd"] = Field("lm", description="For the paper's network: lm, or its own gd.")
     points: int | None = Field(None, ge=8, le=100_000, description="Its training points in all. Default: 59 a curve.")
@@ -29,8 +33,8 @@ class TgaSpec(Spec, Reading):
         paper_only = sorted(self.model_fields_set & {"hidden", "trainer", "points", "epochs", "starts"})
         if self.model != "paper" and paper_only:
             raise InputError(f"--{paper_only[0]} is for the paper's network. Add --model paper, or leave it out.")
-        if self.model == "paper" and self.composition:
-            raise InputError("The paper's network has no input for composition. Leave out --model paper.")
+        if self.reaction_model not in (ORDER, *MODELS):
+            raise InputError(f"--reaction-model should be one of {', '.join((ORDER, *MODELS))}.")
         return self
 
 

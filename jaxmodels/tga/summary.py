@@ -1,6 +1,7 @@
 """What a TGA fit found, as `summary.json` holds it."""
 
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal
 
 from jaxmodels.tga.settings import Basis
@@ -9,10 +10,11 @@ from jaxmodels.tga.settings import Basis
 @dataclass(frozen=True, kw_only=True)
 class LeftOutRate:
     material: str
-    rate_K_min: float
+    programme: str = ""
+    rate_K_min: float | None  # None unless it is a ramp
     curves: int
     rmse_pct: float
-    baseline_rmse_pct: float
+    baseline_rmse_pct: float | None  # the classical method takes only ramps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +24,8 @@ class ParallelStep:
     mass_fraction: float
     ln_a_per_s: float
     ea_kJ_mol: float
-    order: float
+    model: str = "Fn"
+    order: float | None  # under that model
     fit_rmse_pct: float
 
 
@@ -55,6 +58,21 @@ class KineticSummary(_Shared):
     band_K: float
     band_pct: float
     notes: list[str]
+
+    @property
+    def verdict(self) -> str:
+        if not self.left_out:
+            return "There are too few programmes to leave one out, so the model is untested."
+        compared = [each.rmse_pct for each in self.left_out if each.baseline_rmse_pct is not None]
+        if len(compared) == len(self.left_out):
+            return (
+                f"A heating rate left out is predicted to {self.rmse_pct:.2f} mass % (RMSE); "
+                f"the classical method gets {self.baseline_rmse_pct:.2f}."
+            )
+        said = f"A programme left out is predicted to {self.rmse_pct:.2f} mass % (RMSE)."
+        if compared:
+            said += f" On ramps it is {fmean(compared):.2f}; the classical method gets {self.baseline_rmse_pct:.2f}."
+        return said
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,6 +34,7 @@ def one(run, **cells):
         {"conc": 8, "time": 30},
         {"conc": "8%", "time": "0.5 h"},
         {"conc": "80000 ppm", "time": "0:30:00"},
+        {"conc": 8, "Time (h:mm)": "0:30"},
         {"conc (%)": 8, "Time [s]": 1800},
     ],
 )

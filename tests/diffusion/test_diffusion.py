@@ -188,3 +188,21 @@ def test_times_on_a_clock_or_in_days(start):
         sheet["when"] = (pd.Timestamp(f"2025-01-01 {start}") + pd.to_timedelta(sheet["t"], "min")).dt.strftime("%X")
     found = diffusion.fit(sheet, time="when", concentration="c", distance_mm=20)
     assert found.table["d_cm2_s"].tolist() == pytest.approx([2e-4], rel=1e-4)
+
+
+def test_curves_side_by_side_keep_their_own_times(tmp_path):
+    minutes = np.arange(0, 241, 15.0)
+    columns = [each for t in (minutes, 2 * minutes) for each in (t, plane_source(t * 60, 2e-4, 7.0, 2))]
+    np.savetxt(tmp_path / "wide.csv", np.transpose(columns), delimiter=",", header="t (min),A,t (min),B", comments="")
+    found = diffusion.fit(tmp_path / "wide.csv", time="t (min)", concentration="A,B", distance_mm=20)
+    assert found.table["d_cm2_s"].tolist() == pytest.approx([2e-4] * 2, rel=1e-4)
+
+
+def test_dates_beside_times_of_day():
+    seconds = np.arange(12) * 7 * 3600.0
+    stamps = pd.Timestamp("2025-01-01 09:00") + pd.to_timedelta(seconds, "s")
+    sheet = pd.DataFrame(
+        {"Date": stamps.strftime("%d.%m.%Y"), "Time": stamps.strftime("%X"), "c": plane_source(seconds, 1e-5, 7, 2)}
+    )
+    found = diffusion.fit(sheet, time="Time", concentration="c", distance_mm=20)
+    assert found.table["d_cm2_s"].tolist() == pytest.approx([1e-5], rel=1e-4)

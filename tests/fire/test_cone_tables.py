@@ -96,3 +96,25 @@ def test_the_public_layouts(public_data):
     assert (shingle["tti_s"], shingle["heat_flux_kW_m2"], shingle["thickness_mm"]) == (86, 25, 2.5)
     own = pd.read_csv(folder / plain["file"], skiprows=[1])
     assert (plain["heat_flux_kW_m2"], plain["phrr_kW_m2"]) == pytest.approx((25, own["HRR"].max()))
+
+
+@pytest.mark.parametrize(
+    "above", ["Heat flux (kW/m2),35,50\nTTI (s),60,30\n", "Heat flux,35,Heat flux,50\nTTI,1:00,TTI,30\n"]
+)
+def test_each_test_has_its_own_conditions(read, above):
+    tests = read({"Time (s)": SECONDS, "HRR A": RATE, "HRR B": RATE, "Mean": RATE}, above)
+    assert tests[["heat_flux_kW_m2", "tti_s"]].to_numpy().tolist() == [[35, 60], [50, 30]]
+
+
+def test_tests_one_under_another(read):
+    one = pd.DataFrame({"Sample": "A", "Heat flux": 35, "Time (s)": SECONDS, "HRR": RATE})
+    tests = read(pd.concat([one, one.assign(Sample="B", HRR=RATE * 2, **{"Heat flux": 50})]))
+    assert tests[["test_id", "heat_flux_kW_m2", "phrr_kW_m2"]].to_numpy().tolist() == [["A", 35, 600], ["B", 50, 1200]]
+
+
+@pytest.mark.parametrize(
+    "columns", [{"Time (s)": SECONDS, "HRR (Btu/s/ft2)": RATE / 11}, {"Time": SECONDS / 60, "HRR": RATE}]
+)
+def test_units_in_doubt_are_refused(read, columns):
+    with pytest.raises(InputError, match="unit"):
+        read(columns)

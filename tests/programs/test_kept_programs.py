@@ -6,9 +6,11 @@ import subprocess
 import sys
 import zlib
 
+import jax.numpy as jnp
 import numpy as np
+import pytest
 
-from jaxmodels.programs import shelf
+from jaxmodels.programs import compiling, shelf
 
 DAMAGES = (
     lambda entry: entry[: len(entry) // 2],
@@ -100,3 +102,19 @@ def test_the_shelf_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
     assert shelf.fetch("a") == entry
     shelf.store("d", entry)
     assert sorted(path.name for path in (tmp_path / "programs").iterdir()) == ["a", "c", "d"]
+
+
+@pytest.mark.skipif(not compiling._MAPPINGS.exists(), reason="only Linux lists a process's mappings")
+def test_a_long_process_lets_programs_go_before_it_runs_out_of_mappings(monkeypatch):
+    def mappings():
+        return compiling._MAPPINGS.read_bytes().count(b"\n")
+
+    def run(size):
+        return compiling.run_compiled(jnp.cumsum, np.ones(size, np.float32))[-1]
+
+    run(100)
+    before = mappings()
+    assert [run(size) for size in range(101, 121)] == list(range(101, 121))
+    growth = mappings() - before
+    monkeypatch.setattr(compiling, "MOST_MAPPINGS", 0)
+    assert run(121) == 121 and mappings() - before < growth / 2

@@ -48,3 +48,13 @@ def test_a_mixture_of_many_whole_parts_with_a_minor_one():
     real = pd.DataFrame(rng.multinomial(1000, [0.4, 0.3, 0.15, 0.1, 0.045, 0.005], 60)).add_prefix("part")
     made = synthesise(real, "copula", 300)
     assert (made.sum(axis=1) == 1000).all() and made.dtypes.equals(real.dtypes)
+
+
+def test_a_blank_in_a_recipe_is_none_added(command, cases, tmp_path):
+    real = pd.read_csv(cases / "tables" / "mix.csv")
+    real.loc[::3, "resin_pct"] += real["fibre_pct"]
+    real.loc[::3, "fibre_pct"] = np.nan
+    real.round(1).assign(strength=real["strength"].astype(str) + " MPa").to_csv(tmp_path / "mix.csv", index=False)
+    made = made_by(command, tmp_path / "mix.csv")
+    assert np.allclose(made.filter(like="_pct").sum(axis=1), 100) and made["fibre_pct"].isna().any()
+    assert made.columns[-1] == "strength (MPa)"

@@ -93,6 +93,7 @@ def test_a_header_may_be_a_comment(read):
         ("load", "27 ± 2 MPa;31 MPa;29+/-1.5 MPa;30 MPa", [27, 31, 29, 30], "MPa"),
         ("oven", "70;-999;80;-999.0", [70, nan, 80, nan], ""),
         ("oven", "70;75;80;85;90;9999", [70, 75, 80, 85, 90, nan], ""),
+        ("oven", "70;-999;80;-999.9;-9999", [70, nan, 80, nan, nan], ""),
         ("enthalpy", "-800;-999;-950;-700", [-800, -999, -950, -700], ""),
         ("seconds", "100;300;500;700;900;999", [100, 300, 500, 700, 900, 999], ""),
     ],
@@ -142,7 +143,13 @@ def test_dates_in_doubt_are_refused_and_other_things_are_not_dates():
 
 @pytest.mark.parametrize(
     ("heading", "cell", "minutes"),
-    [("t", "1:30:00", 90), ("t (mm:ss)", "1:30", 1.5), ("t (h)", "1:30", 90), ("t", "1 day, 0:30:00", 1470)],
+    [
+        ("t", "1:30:00", 90),
+        ("t (mm:ss)", "1:30", 1.5),
+        ("t (h)", "1:30", 90),
+        ("t", "1 h 13 min", 73),
+        ("t", "1 day, 0:30:00", 1470),
+    ],
 )
 def test_clock_times(heading, cell, minutes):
     assert in_unit(from_frame(pd.DataFrame({heading: [cell]})), heading, "min").tolist() == [minutes]
@@ -186,3 +193,8 @@ def test_codes(read, sheet):
     found = understood(read("tag,grade,hold,y", *rows, labels=["grade"]), categorical="grade")
     assert [column.name for column in found.inputs] == ["grade", "hold"]
     assert found.inputs[0].levels == ("1.1", "1.10", "2")
+
+
+def test_identifiers_are_never_numbers_with_marks(read):
+    table = read("Sample ID;y", "1.001;2,5", "1.010;3,5", "1.1;1", "1.10;2")
+    assert table.frame["Sample ID"].tolist() == ["1.001", "1.010", "1.1", "1.10"] and not table.notes

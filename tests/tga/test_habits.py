@@ -169,3 +169,20 @@ def test_the_public_holds_and_exports(public_data):
     assert figures(folder / "exports/perkinelmer/perkinElmer.csv")[0][::2] == pytest.approx((5, 12.47), abs=0.02)
     assert figures(folder / "exports/plain/UCB-1_Wood_TGA_N2_100K.csv")[0][::2] == pytest.approx((100, 20.86), abs=0.01)
     assert "wanders" in read_curve(folder / "exports/plain/Sandia_TGA_Ar_50K_1.csv").notes[0]
+
+
+def test_a_dropout_of_the_balance_is_left_out(saved, run):
+    path = saved({"t (min)": run["min"], "T (°C)": run["C"], "m (%)": run["pct"].mask(run.index == 50, 0)})
+    assert figures(path) == [REFERENCE] and "at 130 °C" in read_curve(path).notes[0]
+
+
+def test_samples_in_different_units_or_stacked_without_times(saved, run):
+    columns = {
+        "T (°C)": run["C"],
+        "Weight A (mg)": run["pct"] / 9,
+        "Weight A (%)": run["pct"],
+        "Weight B (%)": run["filled"],
+    }
+    assert [peak for _, peak, _ in figures(saved(columns), rate=10)] == [372, 488.5]
+    stacked = {"T (°C)": [*run["C"], *run["C"]], "Weight": [*run["pct"], *run["filled"]]}
+    assert [peak for _, peak, _ in figures(saved(stacked), rate=10)] == [372, 488.5]

@@ -83,7 +83,7 @@ def test_trios_workbook_whose_steps_restart_the_clock(tmp_path):
     for part in (slice(20), slice(20, None)):
         sheet = book.create_sheet()
         body = np.column_stack([MINUTES[:20], CELSIUS[part], MG[part]]).tolist()
-        for row in (["Ramp"], ["Time", "Temperature", "Weight"], ["min", "°C", "mg"], *body):
+        for row in (["Trace"], ["Time", "Temperature", "Weight"], ["min", "°C", "mg"], *body):
             sheet.append(row)
     book.save(tmp_path / "run.xlsx")
     assert_is_the_run(read_curve(tmp_path / "run.xlsx"))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from jaxmodels.errors import InputError, listing, suggest
 from jaxmodels.names import loose
@@ -44,6 +45,8 @@ _QUANTITIES = {
 }
 _DERIVED = re.compile("deriv|dtg|d[mw]/d|rate|flow|baseline|diagnostic|difference|humid")
 _SECOND_BEST = re.compile("program|furnace|reference|set|^tr$|step|loss|change|delta")
+_SAME_SIGNAL = 0.9999  # the correlation of one mass in two units
+_NEXT_RUN_K = 100  # no furnace cools so far between two readings
 _RATE_IN_A_NAME = re.compile(r"(?i)(\d+(?:[.,]\d+)?)[ _(]*(?:K|°? ?C)(?:[/_ ]| per )min")
 
 
@@ -60,13 +63,18 @@ def columns_of_each_sample(export: Export, source: str, reading: Reading) -> lis
         temperature = _own(temperatures, mass, channels, all_masses)
         rate = reading.rate or _rate_in(mass.label)
         if rate and not reading.time_column and not candidates(channels, "time"):
-            minutes = np.fmax.accumulate(celsius_of(temperature)) / rate
-            time = Channel(f"{rate:g} K/min", "min", minutes - np.fmin.reduce(minutes))
+            time = Channel(f"{rate:g} K/min", "min", _minutes_at(rate, celsius_of(temperature)))
         else:
             times = _equally_good(channels, "time", reading.time_column, reading.time_unit, source)
             time = _own(times, mass, channels, all_masses)
         samples.append(Columns(time, temperature, mass))
     return samples
+
+
+def _minutes_at(rate_K_min: float, celsius: Floats) -> Floats:
+    """The clock starts again where another run does."""
+    runs = np.split(celsius, np.flatnonzero(np.diff(celsius) < -_NEXT_RUN_K) + 1)
+    return np.concatenate([(np.fmax.accumulate(run) - np.fmin.reduce(run)) / rate_K_min for run in runs])
 
 
 def celsius_of(temperature: Channel) -> Floats:
@@ -146,6 +154,17 @@ def _called(channels: Sequence[Channel], name: str) -> list[Channel]:
     return [channel for channel in channels if matches(channel)]
 
 
+def _is_another_sample(channel: Channel, first: Channel, quantity: str) -> bool:
+    """One sample may be called so and another not, and one may be in mg and another in %."""
+    own, best = _faults(channel, quantity), _faults(first, quantity)
+    varies = np.fmax.reduce(channel.values) > np.fmin.reduce(channel.values)
+    return own[:3] == best[:3] and bool(varies) and not (own.relative != best.relative and _follows(channel, first))
+
+
+def _follows(channel: Channel, other: Channel) -> bool:
+    return bool(abs(pd.Series(channel.values).corr(pd.Series(other.values))) > _SAME_SIGNAL)
+
+
 def choose(channels: Sequence[Channel], quantity: str, source: str) -> Channel:
     return _equally_good(channels, quantity, None, None, source)[0]
 
@@ -164,12 +183,7 @@ def _equally_good(
             remedy += ", or give --rate in K/min"
         raise InputError(f"{source} has no {quantity} column; it has {listing(labels) or 'no numbers'}. {remedy}.")
     first, *others = found
-    best = _faults(first, quantity)[:-1]  # one sample may be called so and another not
-    others = [
-        each
-        for each in others
-        if _faults(each, quantity)[:-1] == best and np.fmax.reduce(each.values) > np.fmin.reduce(each.values)
-    ]
+    others = [each for each in others if _is_another_sample(each, first, quantity)]
     if _unit(unit or first.unit, quantity) is None and quantity != "mass":  # only ratios of masses matter
         choices = " or ".join(_QUANTITIES[quantity].units).replace("°", "")
         raise InputError(f"{source}: the unit of {first.label!r} is not known. Give --{quantity}-unit {choices}.")

@@ -8,9 +8,9 @@ from jaxmodels.tga.readers.export import Channel, Export, find_line, read_channe
 
 MASS = "Unsubtracted Weight"
 _UNITS = {"Time": "min", "Weight": "mg", "Temperature": "°C"}
-_HEADER = r"\tTime *\tUnsubtracted"
-_WORDS = r"\s*[^\W\d](?!ime\b|eight\b)"  # a line that starts with a letter, unless it repeats the names
-_STATED_ROWS = r"Total Points in Run:\s*(\d{1,9})"
+_HEADER = r"[\t;]Time *[\t;]Unsubtracted"
+_WORDS = r"[\s;]*[^\W\d](?!ime\b|eight\b)"  # a line that starts with a letter, unless it repeats the names
+_STATED_ROWS = r"Total Points in Run:[\s;]*(\d{1,9})"
 
 
 def read(lines: Sequence[str], source: str) -> list[Export]:
@@ -19,7 +19,9 @@ def read(lines: Sequence[str], source: str) -> list[Export]:
         return []
     first = at + 2
     end = find_line(lines, _WORDS, first) or len(lines)
-    channels = read_channels(lines, range(first, end), _headings(lines[at], lines[at + 1]), "\t", source)
+    separator = lines[at][0]
+    headings = _headings(lines[at], lines[at + 1], separator)
+    channels = read_channels(lines, range(first, end), headings, separator, source)
     return [Export(channels, _notes("\n".join(lines[:at]), channels))]
 
 
@@ -28,9 +30,9 @@ def unit_of(name: str) -> str:
     return _UNITS.get(name.rpartition(" ")[2], "")
 
 
-def _headings(upper_line: str, lower_line: str) -> list[tuple[str, str]]:
-    uppers = split(upper_line.rstrip(), "\t")
-    lowers = split(lower_line.rstrip(), "\t")
+def _headings(upper_line: str, lower_line: str, separator: str) -> list[tuple[str, str]]:
+    uppers = split(upper_line.rstrip("\t; "), separator)
+    lowers = split(lower_line.rstrip("\t; "), separator)
     return [
         (f"{upper} {lower}".strip(), unit_of(lower or upper))
         for upper, lower in zip_longest(uppers, lowers, fillvalue="")

@@ -14,12 +14,11 @@ from jaxmodels.tga.readers import perkinelmer
 from jaxmodels.tga.readers.columns import candidates
 from jaxmodels.tga.readers.export import Channel, Export, damaged, is_data
 from jaxmodels.tga.settings import Reading
-from jaxmodels.units import split_heading
+from jaxmodels.units import REPEAT, split_heading
 
 _HEADER = r"(?i)(?=.*temp)(?=.*(?:mass|weight|gewicht|\btga?\b))"
 _LOST_DECIMAL_MARK = re.compile(r"(?<![\d.])(?!\d\d?\.\d\d?\.)\d{1,3}(?:\.\d{3}){2,}(?![\d.])")  # such as 9.875.123
 _LINE_TAG = re.compile(r"^#[GH]D\t")  # Hitachi's, for data and headings
-_REPEAT = re.compile(r" \(\d+\)$")  # which the table reader puts after a repeated name
 
 
 def read(lines: Lines, source: str, reading: Reading) -> Export:
@@ -38,9 +37,9 @@ def read(lines: Lines, source: str, reading: Reading) -> Export:
 
 
 def _channel(table: Table, heading: str) -> Channel:
-    name, unit = split_heading(_REPEAT.sub("", heading))
+    name, unit = split_heading(REPEAT.sub("", heading))
     if stated := table.units.get(heading):
-        name, unit = _REPEAT.sub("", heading), stated
+        name, unit = REPEAT.sub("", heading), stated
     return Channel(name, unit, table.frame[heading].to_numpy())
 
 

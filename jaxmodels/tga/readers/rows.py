@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from jaxmodels.errors import InputError
+from jaxmodels.errors import InputError, listing
 from jaxmodels.physics import ZERO_C
 from jaxmodels.tga.curve import Curve, Floats
 from jaxmodels.tga.readers.columns import Columns, celsius_of, columns_of_each_sample, seconds_of
@@ -17,6 +18,7 @@ _COLDEST_START_C = -130  # a balance that is cooled by liquid nitrogen starts no
 _LARGEST_READING = 1e12
 _SHUFFLED_SHARE = 0.1  # if time goes back at this share of the rows, they are out of order and no clock restarts
 _RESTART_SHARE = 0.05  # a clock that restarts goes back to within this share of the time so far
+_DROPOUT_WINDOW, _DROPOUT_SHARE = 7, 0.03  # readings; of the whole mass
 _NEW_RUN_K = 20  # the next step goes on from the same temperature, and another run does not
 
 
@@ -48,8 +50,9 @@ def _curves(columns: Columns, notes: tuple[str, ...], source: str, reading: Read
         if len(run) < _LEAST_ROWS:
             raise InputError(f"{source} has a run of only {len(run)} rows after its clock restarts. Remove those.")
         ordered, order_notes = _in_time_order(run)
-        time_s, temperature_C, mass = ordered.T.copy()
-        said = (*notes, *gap_notes, *clock_notes, *order_notes)
+        steady, dropout_notes = _without_dropouts(ordered)
+        time_s, temperature_C, mass = steady.T.copy()
+        said = (*notes, *gap_notes, *clock_notes, *order_notes, *dropout_notes)
         curves.append(Curve(source, time_s, temperature_C, mass, columns.mass.unit, labels, said))
     return curves
 
@@ -93,6 +96,17 @@ def _on_one_clock_each(rows: Floats) -> tuple[list[Floats], list[str]]:
     time_s[1:] += np.cumsum(np.where(is_new_step, np.median(intervals_s) - intervals_s, 0))
     notes = ["Its clock restarts with each step; joined the steps."] if is_new_step.any() else []
     return np.split(rows, np.flatnonzero(is_new_run) + 1), notes
+
+
+def _without_dropouts(rows: Floats) -> tuple[Floats, list[str]]:
+    """A mass that leaps and comes straight back is the balance's fault. A true fall is its own median."""
+    mass = rows[:, 2]
+    usual = pd.Series(mass).rolling(_DROPOUT_WINDOW, center=True).median().fillna(pd.Series(mass)).to_numpy()
+    is_dropout = np.abs(mass - usual) > _DROPOUT_SHARE * np.abs(usual).max()
+    if not is_dropout.any():
+        return rows, []
+    where = listing(f"{celsius:.0f} °C" for celsius in rows[is_dropout, 1])
+    return rows[~is_dropout], [f"Left out masses that leap away and straight back, at {where}."]
 
 
 def _in_time_order(rows: Floats) -> tuple[Floats, list[str]]:

@@ -10,12 +10,12 @@ _READINGS = r"\s*-?[.,]?\d[\d.,eE+-]*[\s;]+-?[.,]?\d"
 
 
 def read(lines: Sequence[str], source: str) -> list[Export]:
-    if find_line(lines, r"Nsig\s+\d|StartOfData") is None:
+    if find_line(lines, r"Nsig[\s;]+\d|StartOfData") is None:
         return []
     marker = find_line(lines, "StartOfData|\f")
     if (start := find_line(lines, _READINGS, marker or 0)) is None:
         raise damaged(source, "it ends before its readings")
-    signals = [found[1].strip() for line in lines[:start] if (found := re.match(r"Sig\d+\s(.+)", line))]
+    signals = [found[1].strip() for line in lines[:start] if (found := re.match(r"Sig\d+[\s;](.+?);*$", line))]
     # A negative time marks an event, such as a change of gas.
     rows = [at for at in range(start, len(lines)) if not lines[at].lstrip().startswith("-")]
     separator = separator_of(lines[rows[0]]) if rows else None
