@@ -15,6 +15,7 @@ class Arrhenius(NamedTuple):
     energy: float  # kJ/mol
     stderr: float
     r2: float
+    ln_factor: float = np.nan
 
 
 def arrhenius(kelvin: np.ndarray, logs: np.ndarray) -> Arrhenius:
@@ -29,4 +30,5 @@ def arrhenius(kelvin: np.ndarray, logs: np.ndarray) -> Arrhenius:
         energy=line.params[1],
         stderr=line.bse[1] if len(x) > 2 else np.nan,
         r2=line.rsquared if np.ptp(logs) else np.nan,
+        ln_factor=line.params[0] - line.params[1] * x.mean(),
     )

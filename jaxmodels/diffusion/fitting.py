@@ -7,18 +7,22 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from jaxmodels.diffusion.fick import Curves, Fits, fit_curves, shapes
+from jaxmodels.diffusion.fick import Curves, Fits, fit_curves
 from jaxmodels.diffusion.readings import Readings, Sheet
 from jaxmodels.diffusion.rows import CurveRow
 from jaxmodels.diffusion.run import DiffusionSummary
+from jaxmodels.diffusion.solutions import shapes
 from jaxmodels.diffusion.spec import DiffusionSpec
 from jaxmodels.physics import arrhenius
 from jaxmodels.runs.workflow import Results
 from jaxmodels.tables.writing import records, to_csv
 
+OF_A_LINE = ["ea_kJ_mol", "ea_stderr_kJ_mol", "d0_cm2_s", "d0_m2_s"]
 LEAST_R2 = 0.3
 MOST_RELATIVE_ERROR = 0.5
+NOISE_BELOW_ZERO, ROUNDING = 0.05, 1e-6  # of a curve's largest reading
 PADDING = 16  # readings, so that sheets of like size share a compiled program
+CM2_PER_M2 = 1e4
 LARGEST_LN = 700  # of a float
 # Shares of a curve's whole change, and the samples that must follow a plateau to show that it is one.
 BEGUN = 0.02
@@ -37,7 +41,7 @@ class _FittedCurve:
 
 def fit_sheet(sheet: Sheet, spec: DiffusionSpec) -> Results:
     sizes = np.array([np.abs(curve.concentration).max(initial=0) or 1.0 for curve in sheet.curves])
-    fits = fit_curves(spec.geometry, _padded(sheet.curves, sizes, spec))
+    fits, held_at_zero = _never_negative(_padded(sheet.curves, sizes, spec), spec)
     fitted = [
         _FittedCurve(curve, Fits(*(field[index] for field in fits)), sizes[index])
         for index, curve in enumerate(sheet.curves)
@@ -47,6 +51,11 @@ def fit_sheet(sheet: Sheet, spec: DiffusionSpec) -> Results:
     if sheet.temperature:
         table = _with_energies(table, sheet)
     notes = list(sheet.notes)
+    if held_at_zero:
+        notes.append(
+            f"In {held_at_zero} of {len(table)} curves a free end came out negative, and was held at 0. The readings "
+            "may not follow Fick's law alone: try --fit-biot, or `diffusion drying`."
+        )
     if unfixed := int(table["d_cm2_s"].isna().sum()):
         notes.append(f"{unfixed} of {len(table)} curves do not fix D and have no value; `status` says why.")
     lines = [_points_and_line(each, spec).assign(curve=number) for number, each in enumerate(fitted, start=1)]
@@ -58,6 +67,17 @@ def fit_sheet(sheet: Sheet, spec: DiffusionSpec) -> Results:
     return Results(DiffusionSummary(labels=list(sheet.labels.columns), fits=records(table), notes=notes), files)
 
 
+def _never_negative(curves: Curves, spec: DiffusionSpec) -> tuple[Fits, int]:
+    """Also counts the curves in which that mattered. Readings well below 0 are of something that can be."""
+    fits = fit_curves(spec.geometry, curves, spec.fit_biot)
+    is_amount = np.asarray(curves.reading).min(axis=1, keepdims=True) > -NOISE_BELOW_ZERO
+    is_negative = is_amount & np.isnan(curves.known) & (fits.amounts < -ROUNDING) & (spec.geometry != "plane-source")
+    if not is_negative.any():
+        return fits, 0
+    again = fit_curves(spec.geometry, curves._replace(known=np.where(is_negative, 0, curves.known)), spec.fit_biot)
+    return again, int((is_negative & (fits.amounts < -NOISE_BELOW_ZERO)).any(axis=1).sum())
+
+
 def _padded(curves: list[Readings], sizes: np.ndarray, spec: DiffusionSpec) -> Curves:
     longest = max(len(curve.time_s) for curve in curves)
     time, reading, weight = np.zeros((3, len(curves), PADDING * math.ceil(longest / PADDING)))
@@ -67,7 +87,14 @@ def _padded(curves: list[Readings], sizes: np.ndarray, spec: DiffusionSpec) -> C
         reading[row, real] = curve.concentration / sizes[row]
         weight[row, real] = 1
     known = [None] if spec.geometry == "plane-source" else [spec.initial, spec.equilibrium]
-    return Curves(time, reading, weight, known=np.array(known, float) / sizes[:, None])
+    return Curves(
+        time,
+        reading,
+        weight,
+        known=np.array(known, float) / sizes[:, None],
+        solid_to_liquid=np.full(len(curves), spec.solid_to_liquid),
+        resistance=np.full(len(curves), 1 / (spec.biot or np.inf)),
+    )
 
 
 def _row(fitted: _FittedCurve, spec: DiffusionSpec) -> CurveRow:
@@ -91,9 +118,13 @@ def _with_diffusivity(row: CurveRow, fitted: _FittedCurve, spec: DiffusionSpec) 
     d = np.exp(fit.ln_fourier) * distance_cm**2 / longest_s
     factor = np.exp(stdtrit(row.readings - spec.unknowns, 0.975) * fit.stderr)
     row = replace(row, d_cm2_s=d, d_stderr_cm2_s=d * fit.stderr, d_lo_cm2_s=d / factor, d_hi_cm2_s=d * factor)
+    row = replace(row, d_m2_s=d / CM2_PER_M2)
+    if spec.fit_biot:
+        row = replace(row, biot=1 / fit.resistance, film_m_s=d / distance_cm / fit.resistance / 100)
     amounts = fitted.size * fit.amounts
     if spec.geometry != "plane-source":
-        return replace(row, initial=amounts[0], equilibrium=amounts[1])
+        initial, equilibrium = np.where(np.abs(fit.amounts) < ROUNDING, 0, amounts)
+        return replace(row, initial=initial, equilibrium=equilibrium)
     ln_q = np.log(amounts[0] * 2 * np.sqrt(np.pi * d * longest_s)) + distance_cm**2 / (4 * d * longest_s)
     return replace(row, q=np.exp(ln_q) if ln_q < LARGEST_LN else np.nan)
 
@@ -117,18 +148,23 @@ def _with_phases(row: CurveRow, curve: Readings) -> CurveRow:
 def _with_energies(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     """Arrhenius lines through the curves that differ only in temperature."""
     others = [name for name in sheet.labels.columns if name != sheet.temperature]
-    table = table.assign(ea_kJ_mol=np.nan, ea_stderr_kJ_mol=np.nan)
+    table = table.assign(kelvin=sheet.kelvin, **dict.fromkeys(OF_A_LINE, np.nan))
     for _, rows in table.groupby(others) if others else [(None, table)]:
         fixed = rows["d_cm2_s"].dropna()
         line = arrhenius(sheet.kelvin[fixed.index], np.log(fixed.to_numpy()))
-        table.loc[rows.index, ["ea_kJ_mol", "ea_stderr_kJ_mol"]] = line.energy, line.stderr
+        d0 = np.exp(line.ln_factor) if line.ln_factor < LARGEST_LN else np.nan
+        table.loc[rows.index, OF_A_LINE] = line.energy, line.stderr, d0, d0 / CM2_PER_M2
     return table
 
 
 def _points_and_line(fitted: _FittedCurve, spec: DiffusionSpec) -> pd.DataFrame:
     curve = fitted.readings
     ln_fourier = np.clip(fitted.fit.ln_fourier, -LARGEST_DRAWN_LN_FOURIER, LARGEST_DRAWN_LN_FOURIER)
-    modelled = fitted.size * shapes(spec.geometry, ln_fourier, LINE_TIMES, np) @ fitted.fit.amounts
+    modelled = (
+        fitted.size
+        * shapes(spec.geometry, ln_fourier, LINE_TIMES, np, spec.solid_to_liquid, fitted.fit.resistance)
+        @ fitted.fit.amounts
+    )
     points = pd.DataFrame({"time_s": curve.time_s, "measured": curve.concentration})
     line = pd.DataFrame({"time_s": LINE_TIMES * curve.time_s.max(initial=0), "fitted": modelled})
     return pd.concat([points, line])

@@ -19,12 +19,16 @@ def diffusion_page(run: DiffusionRun) -> Page:
             f"error of {error:.1%}. The lowest R² is {fixed['r2'].min():.3f}."
         )
         sections.append(Section("Diffusivities", figure=figures.diffusivities(fits)))
+    if figures.has_arrhenius(fits):
+        sections.append(Section("Arrhenius plot", figure=figures.arrhenius_plot(fits)))
     for first in range(0, len(fits), figures.PANELS_PER_FIGURE)[:MOST_CURVE_FIGURES]:
         sections.append(Section("Readings and fits", figure=figures.fitted_curves(fits, curves, first)))
+    bath = f", in a bath of α = {spec['liquid_to_solid']:g}" if spec.get("liquid_to_solid") else ""
+    film = ", with surface resistance" if spec.get("biot") or spec.get("fit_biot") else ""
     methods = (
-        f"The {spec['geometry']} solution of Fick's second law, for a distance of {spec['distance_mm']:g} mm, was "
-        "fitted to each curve by Levenberg-Marquardt least squares from three starts. Standard errors are from the "
-        "Jacobian, and 95% intervals from Student's t on ln D."
+        f"The {spec['geometry']} solution of Fick's second law, for a distance of {spec['distance_mm']:g} mm"
+        f"{bath}{film}, was fitted to each curve by Levenberg-Marquardt least squares from three starts. "
+        "Standard errors are from the Jacobian, and 95% intervals from Student's t on ln D."
     )
     sections += [Section("All figures", table=fits), methods_section(methods, run.version)]
     return Page("Diffusion", answer, run.typed_summary.notes, sections)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels.diffusion.rows import CurveRow
-from jaxmodels.diffusion.spec import DiffusionSpec
+from jaxmodels.diffusion.spec import SheetSpec
 from jaxmodels.errors import InputError
 from jaxmodels.names import loose
 from jaxmodels.tables.dataset import resolve_columns
@@ -40,10 +40,15 @@ class Sheet:
     labels: pd.DataFrame  # a row per curve
     temperature: str  # the label that holds it, or ""
     kelvin: np.ndarray  # for each curve, if there is
+    time_unit: str  # the table's own
     notes: list[str]
 
+    @property
+    def unit_s(self) -> float:
+        return float(_in_seconds(np.ones(1), self.time_unit)[0])
 
-def read_sheet(table: Table, spec: DiffusionSpec) -> Sheet:
+
+def read_sheet(table: Table, spec: SheetSpec) -> Sheet:
     curves, notes = _gather_blocks(table, spec)
     if not any(len(curve.time_s) for curve in curves):
         raise InputError(
@@ -59,10 +64,17 @@ def read_sheet(table: Table, spec: DiffusionSpec) -> Sheet:
     if temperature:
         table.numbers(temperature)  # refuses text
     kelvin = _kelvin(labels[temperature].to_numpy(float), table, temperature, spec) if temperature else np.zeros(0)
-    return Sheet(curves=curves, labels=labels, temperature=temperature, kelvin=kelvin, notes=notes)
+    return Sheet(
+        curves=curves,
+        labels=labels,
+        temperature=temperature,
+        kelvin=kelvin,
+        time_unit=_unit_of_times(table, table.column(spec.time), spec),
+        notes=notes,
+    )
 
 
-def _kelvin(values: np.ndarray, table: Table, name: str, spec: DiffusionSpec) -> np.ndarray:
+def _kelvin(values: np.ndarray, table: Table, name: str, spec: SheetSpec) -> np.ndarray:
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     unit = spec.temperature_unit or _unit_in(table, name)
     remedy = "Give --temperature-unit C, K or F."
@@ -76,7 +88,7 @@ def _kelvin(values: np.ndarray, table: Table, name: str, spec: DiffusionSpec) ->
     return kelvin
 
 
-def _gather_blocks(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], list[str]]:
+def _gather_blocks(table: Table, spec: SheetSpec) -> tuple[list[Readings], list[str]]:
     """Curves side by side may each have a column of times, all under one name."""
     time_name, order = table.column(spec.time), list(map(str, table.frame))
     times = [name for name in order if re.fullmatch(rf"{re.escape(time_name)}( \(\d+\))?", name)]
@@ -90,7 +102,7 @@ def _gather_blocks(table: Table, spec: DiffusionSpec) -> tuple[list[Readings], l
     return [curve for curves, _ in gathered for curve in curves], list(notes)
 
 
-def _gather(table: Table, spec: DiffusionSpec, time_name: str, names: list[str]) -> tuple[list[Readings], list[str]]:
+def _gather(table: Table, spec: SheetSpec, time_name: str, names: list[str]) -> tuple[list[Readings], list[str]]:
     """The curves, and notes on what was left out."""
     by = resolve_columns(table, [*spec.by, spec.temperature] if spec.temperature else spec.by)
     stamps = stamped_seconds(table, time_name)
@@ -102,7 +114,7 @@ def _gather(table: Table, spec: DiffusionSpec, time_name: str, names: list[str])
             f"{table.source}, {at_lines(table.lines[time < 0])}: {time_name!r} is negative. "
             "Count time from the start of diffusion, and drop earlier readings."
         )
-    unit = "s" if stamps is not None else spec.time_unit or _time_unit(table, time_name)
+    unit = _unit_of_times(table, time_name, spec)
     extractable, labels, notes = _extractable(table, spec), labels_of(table, by), list(table.notes)
     placed = ~np.isnan(time) & labels.notna().all(axis="columns").to_numpy()
     if not placed.all():
@@ -112,8 +124,7 @@ def _gather(table: Table, spec: DiffusionSpec, time_name: str, names: list[str])
         notes += _count_from_each_start(time, _groups(labels, np.flatnonzero(placed)), table, time_name)
 
     series = {name: table.numbers(name) if extractable is None else in_unit(table, name, "g/L") for name in names}
-    time_s = convert(time, unit, "s")
-    assert time_s is not None  # the unit has been checked
+    time_s = _in_seconds(time, unit)
     curves = []
     for rows in _groups(labels, np.flatnonzero(placed)):
         extractable_g_L = None if extractable is None else float(np.mean(extractable[rows]))
@@ -168,8 +179,16 @@ def _unit_in(table: Table, name: str) -> str:
     return symbol(stated or (name if len(name) > 1 and is_unit(name) else ""))
 
 
-def _time_unit(table: Table, name: str) -> str:
-    unit = _unit_in(table, name).lower()
+def _in_seconds(times: np.ndarray, unit: str) -> np.ndarray:
+    seconds = convert(times, unit, "s")
+    assert seconds is not None  # the unit has been checked
+    return seconds
+
+
+def _unit_of_times(table: Table, name: str, spec: SheetSpec) -> str:
+    if stamped_seconds(table, name) is not None:
+        return "s"
+    unit = spec.time_unit or _unit_in(table, name).lower()
     if not unit or convert(np.ones(1), unit, "s") is None:
         raise InputError(f"{table.source} does not give the unit of {name!r}. Add --time-unit s, min or h.")
     return unit
@@ -198,7 +217,7 @@ def _check_columns(table: Table, time_name: str, name: str, by: list[str]) -> No
         )
 
 
-def _extractable(table: Table, spec: DiffusionSpec) -> np.ndarray | None:
+def _extractable(table: Table, spec: SheetSpec) -> np.ndarray | None:
     amounts = (spec.water_ml, spec.paste_g, spec.sugar_g_per_kg)
     if not any(amounts):
         return None

@@ -18,6 +18,9 @@ class CurveRow:
     latency_s: float = math.nan
     plateau_s: float = math.nan
     extraction_pct: float | None = None
+    d_m2_s: float = math.nan
+    biot: float | None = None
+    film_m_s: float | None = None
     q: float | None = None
     initial: float | None = None
     equilibrium: float | None = None

@@ -7,9 +7,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from jaxmodels.diffusion.predicting import predict
+from jaxmodels.diffusion.spec import DiffusionSpec, Query
+from jaxmodels.keywords import keywords_from
 from jaxmodels.reprs import short_repr
 from jaxmodels.runs.manifest import SUMMARY
 from jaxmodels.runs.run import Block, OpenedRun
+from jaxmodels.settings import settle
 from jaxmodels.store.codec import Json
 
 if TYPE_CHECKING:
@@ -35,6 +39,8 @@ class Diffusivities:
 
 
 class DiffusionRun(OpenedRun):
+    """A finished run of `diffusion fit`."""
+
     WHAT = "a diffusion run"
 
     @cached_property
@@ -43,7 +49,7 @@ class DiffusionRun(OpenedRun):
 
     @property
     def advice(self) -> str:
-        return "Its result is the table of diffusivities in fits.csv; `jaxmodels diffusion anova` compares conditions."
+        return "Its result is the table of diffusivities in fits.csv; `jaxmodels diffusion predict` uses them."
 
     @property
     def fits(self) -> pd.DataFrame:
@@ -54,8 +60,14 @@ class DiffusionRun(OpenedRun):
     def diffusivities(self) -> Diffusivities:
         return Diffusivities(self.fits, self.table("curves.csv"), self.typed_summary.notes)
 
+    @keywords_from(Query)
+    def predict(self, **options: object) -> pd.DataFrame:
+        """Each fit's curve, or its time to a target, as `diffusion predict` prints it."""
+        spec = settle(DiffusionSpec, self.folder.manifest.spec)
+        return predict(self.fits, self.typed_summary.labels, spec, settle(Query, options))
+
     def printed(self) -> Iterator[Block]:
-        yield self.fits.drop(columns=["d_lo_cm2_s", "d_hi_cm2_s", "readings"])
+        yield self.fits.drop(columns=["d_lo_cm2_s", "d_hi_cm2_s", "readings", "kelvin", "d0_cm2_s"], errors="ignore")
 
     def printed_ending(self) -> str:
         table = self.folder.path / "diffusivities.csv"
@@ -67,7 +79,7 @@ class DiffusionRun(OpenedRun):
     def plot(self) -> "Figure":
         from jaxmodels.diffusion.figures import fitted_curves
 
-        return fitted_curves(self.fits, self.table("curves.csv"))
+        return fitted_curves(self.fits, self.table("curves.csv"), with_arrhenius=True)
 
     def page(self) -> "Page":
         from jaxmodels.diffusion.page import diffusion_page

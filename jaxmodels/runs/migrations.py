@@ -53,6 +53,8 @@ def _upgraded_spec(spec: Json) -> Json:
         upgraded |= {"range": [], "categorical": [], "effort": "normal"}
     if "composition" in upgraded and "files" in upgraded:
         upgraded["reaction_model"] = "Fn"
+    if "geometry" in upgraded:
+        upgraded["fit_biot"] = False
     return upgraded
 
 
