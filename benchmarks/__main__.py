@@ -6,7 +6,7 @@ import joblib
 
 OF_SPEED = ("grid", "lm", "module", "release", "sizes", "commands", "scaling", "gpu")
 OF_ACCURACY = ("accuracy", "effort", "intervals", "small")
-PARTS = (*OF_SPEED, *OF_ACCURACY, "tga", "chemistry", "synth", "fire")
+PARTS = (*OF_SPEED, *OF_ACCURACY, "tga", "chemistry", "synth", "fire", "microscale")
 QUICK = ("grid", "lm")
 
 parser = argparse.ArgumentParser(description="Time jaxmodels beside its peers and print the ratios.")

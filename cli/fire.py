@@ -19,7 +19,7 @@ from .output import show, show_json, tell
 
 SWEEP_OPTIONS_OF_ADDITIVES = (
     *("sheet", "decimal", "target", "inputs", "ignore", "group", "drop_rows", "range", "keep_outliers"),
-    *("smiles", "dft", "augment", "folds", "seed", "learners"),
+    *("smiles", "dft", "augment", "augment_rows", "categorical", "folds", "seed", "learners"),
 )
 Source = Annotated[str, typer.Argument(help="A run of `fire fit`. Default: the bundled FAA tests.", show_default=False)]
 
@@ -59,12 +59,9 @@ def predict(
     if as_json:
         return show_json(found)
     show(f"{smiles} at {found['heat_flux_kW_m2']:g} kW/m², {found['thickness_mm']:g} mm thick:")
-    rows = [
-        (name, *(round(found[f"{name}_{part}"], 1) for part in ("pred", "lo", "hi")))
-        for name in TARGETS
-        if f"{name}_pred" in found
-    ]
-    show(pd.DataFrame(rows, columns=["", "estimate", "90% from", "to"]))
+    names = [name for name in (*TARGETS, "hrc_J_gK", "thr_kJ_g", "char_pct") if f"{name}_pred" in found]
+    figures = [[found[f"{name}_{part}"] for part in estimates.PARTS] for name in names]
+    show(pd.DataFrame(figures, names, ["estimate", "90% from", "to"], float).round(1).reset_index(names=""))
 
 
 @app.command()

@@ -10,7 +10,7 @@ import pytest
 import jaxmodels as jm
 from jaxmodels import diffusion, fire, synth, tga
 
-NOT_CALLED_BY_USERS = (jm.InputError, jm.Run, jm.Scores, tga.TgaRun)
+NOT_CALLED_BY_USERS = (jm.InputError, jm.Run, jm.Scores, tga.TgaRun, diffusion.DiffusionRun)
 RESULTS = (jm.CurveFit, jm.History, jm.Population, jm.PopulationScores, jm.Status)
 ALSO_DOCUMENTED = [
     *("chem.features:describe", "chem.features:featurise", "datasets:locate_all", "datasets:path"),

@@ -1,16 +1,15 @@
 """What a structure alone says about burning: oxygen demand, heat, char and flame inhibition, all per gram."""
 
 from collections import Counter
-from collections.abc import Sequence
 from functools import cache
+from typing import TypeVar
 
-import numpy as np
 import pandas as pd
 from rdkit import Chem
 
-from jaxmodels.arrays import SameArray
-from jaxmodels.chem.structures import OK, parse
+from jaxmodels.chem.structures import parse
 
+Share = TypeVar("Share", float, "pd.Series[float]")
 ELEMENTS = ("C", "H", "O", "N", "S", "F", "Cl", "Br", "P", "Si")
 OXYGEN_MASS, CARBON_MASS = 15.999, 12.011
 HEAT_PER_OXYGEN = 13.1  # MJ per kg of oxygen (Huggett), for nearly all organic fuels
@@ -41,11 +40,6 @@ GROUP_CHAR = {
 MOST_CHARRED_CARBON = 0.8  # some always leaves as gas
 ALL_MATCHES = 100_000  # RDKit stops at 1,000 unless told otherwise
 
-USUAL_FLUX, USUAL_THICKNESS_MM = 50.0, 6.0
-SHEET_KG_M2_PER_MM = 1.15
-USUAL_BURNING_KG_M2_S = 0.025  # at the usual flux
-BURNING_FLUX_EXPONENT = 0.6  # below 1, since the flame heats the surface too
-
 
 @cache
 def combustion_of(smiles: str) -> dict[str, float]:
@@ -64,7 +58,7 @@ def combustion_of(smiles: str) -> dict[str, float]:
     char = min(char, MOST_CHARRED_CARBON * fractions["C"])
     aromatic = sum(atom.GetMass() for atom in atoms if atom.GetIsAromatic()) / mass
     inhibition = sum(strength * fractions[element] for element, strength in INHIBITION.items())
-    efficiency = (1 - SOOT_LOSS * aromatic) / (1 + INHIBITION_LOSS * inhibition)
+    efficiency = flame_efficiency(aromatic, inhibition)
 
     properties = {
         "oxygen_demand": demand,
@@ -77,6 +71,10 @@ def combustion_of(smiles: str) -> dict[str, float]:
     for element in (*ELEMENTS, *fractions):
         properties[f"fraction_{element}"] = float(fractions[element])
     return properties
+
+
+def flame_efficiency(aromatic: Share, inhibition: Share) -> Share:
+    return (1 - SOOT_LOSS * aromatic) / (1 + INHIBITION_LOSS * inhibition)
 
 
 def elements_of(smiles: str) -> set[str]:
@@ -104,44 +102,3 @@ def _ring_char(molecule: Chem.Mol, ring: tuple[int, ...]) -> float:
     ties = [neighbour for neighbour in outside if neighbour.GetDegree() > 1]  # not hydrogen or a halogen
     share = 1 if len(ring) == BENZENE_ATOMS else SMALL_RING_SHARE
     return RING_CHAR[len(ties)] * share
-
-
-def cone_terms(smiles: Sequence[str | None], flux_kW_m2: np.ndarray, thickness_mm: np.ndarray) -> pd.DataFrame:
-    """`status`, each structure's properties, and the terms of the scaling laws for a cone-calorimeter test."""
-    structures = [parse(each) for each in smiles]
-    frame = pd.DataFrame([combustion_of(each.smiles) if each.status == OK else {} for each in structures])
-    frame = frame.reindex(columns=list(combustion_of("C")))  # the same columns, whatever the elements
-    status = np.where(flux_kW_m2 > 0, [each.status for each in structures], "the heat flux must be above 0")
-    status = np.where(thickness_mm <= 0, "the thickness must be above 0", status)
-
-    char = frame["char_fraction"]
-    usual_elements = frame[[f"fraction_{element}" for element in ELEMENTS]].sum(axis="columns")
-    return frame.assign(
-        fraction_other=(1 - usual_elements).round(6),  # so that none is exactly 0
-        ln_flaming_heat=np.log(frame["flaming_heat_MJ_kg"] / USUAL_FLAMING_HEAT),
-        char_squared=char**2,  # char also shields what lies under it
-        sooting=frame["aromatic_fraction"] * (1 - char),
-        **specimen_terms(char.to_numpy(float), flux_kW_m2, thickness_mm),
-        status=status,
-    )
-
-
-def specimen_terms(char: SameArray, flux_kW_m2: SameArray, thickness_mm: SameArray) -> dict[str, SameArray]:
-    """The terms that depend on the test as well as the structure."""
-    xp = char.__array_namespace__()
-    relative_flux = xp.where(flux_kW_m2 > 0, flux_kW_m2, np.nan) / USUAL_FLUX
-    thickness_mm = xp.where(thickness_mm > 0, thickness_mm, USUAL_THICKNESS_MM)
-    burning_kg_m2_s = USUAL_BURNING_KG_M2_S * relative_flux**BURNING_FLUX_EXPONENT * (1 - char)
-    burning_s = SHEET_KG_M2_PER_MM * thickness_mm / burning_kg_m2_s
-    return {
-        "ln_flux": xp.log(relative_flux),
-        "ln_thickness": xp.log(thickness_mm / USUAL_THICKNESS_MM),
-        "ln_burning_180": _ln_share_burning(burning_s, span_s=180),
-        "ln_burning_300": _ln_share_burning(burning_s, span_s=300),
-    }
-
-
-def _ln_share_burning(burning_s: SameArray, span_s: float) -> SameArray:
-    """The log of a smooth min(1, burning / span): how much of a span passes before the specimen burns out."""
-    share: SameArray = -burning_s.__array_namespace__().log1p((span_s / burning_s) ** 2) / 2
-    return share

@@ -28,7 +28,7 @@ def _dft(smiles: Smiles, table: Table, runner: Runner) -> pd.DataFrame:
 
 
 def _combustion(smiles: Smiles, table: Table, runner: Runner) -> pd.DataFrame:
-    from jaxmodels.chem.combustion import cone_terms
+    from jaxmodels.chem.cone_terms import cone_terms
 
     return cone_terms(smiles, table.numbers(FLUX), table.numbers_if_any(THICKNESS))
 

@@ -1,14 +1,17 @@
 """The scaling laws as an ordinary fitted model, with its scores on polymers left out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from jaxmodels.fire.burning import PEAK, SPANS_S, fit_means
 from jaxmodels.fire.folds import folds_for, scored
-from jaxmodels.fire.scaling_laws import Law, fit_law, new_polymer_spread
-from jaxmodels.fire.summary import Comparison
+from jaxmodels.fire.scaling_laws import PRIORS, Law, fit_law, new_polymer_spread
+from jaxmodels.fire.summary import Comparison, Way
 from jaxmodels.fire.tests_table import ConeTests
 from jaxmodels.model.derived import Derived, feature_name
 from jaxmodels.model.domain import Domain, box
@@ -17,6 +20,7 @@ from jaxmodels.model.inputs import Number
 from jaxmodels.model.steps import evaluate
 from jaxmodels.selection.splits import Fold
 
+LawsWithout = Callable[[tuple[int, ...]], dict[str, Law]]  # some rows
 NAME = "physics"
 UNITS = {"tti_s": "s", "sea_m2_kg": "m²/kg"}
 HEAT_RELEASE_UNIT = "kW/m²"
@@ -39,7 +43,11 @@ class _TargetFit:
 
 
 def fit_default(tests: ConeTests, seed: int = 0) -> DefaultModel:
-    fits = [_fit_target(tests, name, seed) for name in tests.targets]
+    @cache  # the targets' folds are mostly the same
+    def laws_without(held: tuple[int, ...]) -> dict[str, Law]:
+        return fit_laws(tests, np.setdiff1d(np.arange(len(tests.rows)), held))
+
+    fits = [_fit_target(tests, name, seed, laws_without) for name in tests.targets]
     inputs = tuple(Number(feature_name("smiles", str(term))) for term in tests.terms)
     return DefaultModel(
         model=Model(inputs, tuple(fit.target for fit in fits), (Derived("combustion", ("smiles",)),)),
@@ -49,12 +57,23 @@ def fit_default(tests: ConeTests, seed: int = 0) -> DefaultModel:
     )
 
 
-def _fit_target(tests: ConeTests, name: str, seed: int) -> _TargetFit:
+def fit_laws(tests: ConeTests, rows: np.ndarray) -> dict[str, Law]:
+    """For each of the tests' targets, from some of their rows."""
+    terms, polymers, measured = tests.terms.iloc[rows], tests.polymers[rows], tests.rows.iloc[rows]
+    laws = {name: fit_law(name, terms, measured[name].to_numpy(), polymers) for name in PRIORS}
+    if means := {name: measured[name].to_numpy() for name in SPANS_S if name in tests.targets}:
+        laws |= fit_means(laws[PEAK], terms, means, polymers)
+    return {name: laws[name] for name in tests.targets}
+
+
+def _fit_target(tests: ConeTests, name: str, seed: int, laws_without: LawsWithout) -> _TargetFit:
     rows = tests.rows_with(name)
     x, y = tests.terms.to_numpy(float)[rows], tests.rows[name].to_numpy()[rows]
-    unseen = {way: _unseen(tests, name, folds)[rows] for way, folds in folds_for(tests, name, seed).items()}
+    unseen = {
+        way: _unseen(tests, name, way, folds, laws_without)[rows] for way, folds in folds_for(tests, rows, seed).items()
+    }
     predicted = unseen["by polymer"]
-    law = _law(tests, name, rows)
+    law = laws_without(())[name]
     spread = new_polymer_spread(tests.terms.iloc[rows], predicted, y, tests.polymers[rows])
     predictor = Predictor("physical scaling laws", law.chain, spread)
     _, low, high, _ = predictor.around(predicted, x)
@@ -69,16 +88,13 @@ def _fit_target(tests: ConeTests, name: str, seed: int) -> _TargetFit:
     )
 
 
-def _law(tests: ConeTests, name: str, rows: np.ndarray) -> Law:
-    return fit_law(name, tests.terms.iloc[rows], tests.rows[name].to_numpy()[rows], tests.polymers[rows])
-
-
-def _unseen(tests: ConeTests, name: str, folds: tuple[Fold, ...]) -> np.ndarray:
-    """A law is one small linear solve, so its folds need no jobs."""
+def _unseen(tests: ConeTests, name: str, way: Way, folds: tuple[Fold, ...], laws_without: LawsWithout) -> np.ndarray:
+    """The laws are small solves, so their folds need no jobs. A polymer is left out with its other targets too."""
     x = tests.terms.to_numpy(float)
     predicted = np.full(len(x), np.nan)
     for fold in folds:
-        predicted[fold.held] = evaluate(_law(tests, name, fold.train).chain, x[fold.held])
+        held = fold.held if way == "shuffled" else np.flatnonzero(np.isin(tests.polymers, tests.polymers[fold.held]))
+        predicted[fold.held] = evaluate(laws_without(tuple(held.tolist()))[name].chain, x[fold.held])
     return predicted
 
 

@@ -19,12 +19,14 @@ from jaxmodels.workers.runner import Runner
 def fit_tests(tests: ConeTests, spec: FireSpec, runner: Runner) -> Results:
     default = fit_default(tests, spec.seed)
     comparisons, notes = list(default.comparisons), list(tests.notes)
-    models, descriptors = paper.PaperModels(columns=(), chains={}), []
+    models, importances = paper.PaperModels(columns=(), chains={}), pd.DataFrame()
     if names := [name for name in spec.learners if name != "none"]:
-        learners = paper.PaperLearners(names, tests, paper.training_inputs(tests, runner), runner, spec.seed)
+        learners = paper.PaperLearners(
+            names, tests, paper.training_inputs(tests, runner, every=spec.joint), runner, spec
+        )
         comparisons += learners.compare()
         models = learners.fit()
-        descriptors = paper.top_descriptors(tests, learners.inputs, spec.seed)
+        importances = paper.importances(tests, learners.inputs, spec.seed)
         if spec.dft:
             energies = paper.dft_inputs(tests.rows, runner)
             if missing := tests.rows["smiles"][energies.isna().any(axis="columns")].nunique():
@@ -32,13 +34,17 @@ def fit_tests(tests: ConeTests, spec: FireSpec, runner: Runner) -> Results:
             with_dft = replace(learners, inputs=learners.inputs.join(energies))
             comparisons += [replace(each, dft=True) for each in with_dft.compare()]
 
+    as_in_paper = [each for each in comparisons if each.split == "95/5"]
+    comparisons = [each for each in comparisons if each.split != "95/5"]
     by_polymer = [each for each in default.comparisons if each.split == "by polymer"]
     summary = FireSummary(
         rows=len(tests.rows),
         polymers=int(tests.polymers.max() + 1),
         scores={each.target: NewPolymerScore(rmse=each.rmse, mae=each.mae, r2=each.r2) for each in by_polymer},
         comparison=comparisons,
-        top_descriptors=descriptors,
+        top_descriptors=paper.top_descriptors(importances.mean(axis="columns").astype(float)),
+        top_by_target={str(target): paper.top_descriptors(own) for target, own in importances.items()},
+        paper_split=paper.averaged_over_targets(as_in_paper) if as_in_paper else [],
         coefficients=default.coefficients,
         elements=sorted(tests.elements),
         notes=notes,

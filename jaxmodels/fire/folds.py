@@ -9,15 +9,22 @@ from jaxmodels.runs.summary import finite_or_none
 from jaxmodels.selection.splits import Fold, deal_folds
 
 SHUFFLED_FOLDS = 5  # as in the paper
+PAPERS_TEST_SHARE = 0.05
 MOST_POLYMER_FOLDS = 20
 
 
-def folds_for(tests: ConeTests, target: str, seed: int) -> dict[Way, tuple[Fold, ...]]:
-    rows = tests.rows_with(target)
+def folds_for(tests: ConeTests, rows: np.ndarray, seed: int) -> dict[Way, tuple[Fold, ...]]:
     return {
         "shuffled": deal_folds(rows, rows, SHUFFLED_FOLDS, seed),
         "by polymer": deal_folds(rows, tests.polymers[rows], MOST_POLYMER_FOLDS, seed),
     }
+
+
+def papers_fold(tests: ConeTests, seed: int) -> Fold:
+    """The same shuffled 5% of the tests for every target."""
+    order = np.random.default_rng(seed).permutation(len(tests.rows))
+    held = max(2, round(PAPERS_TEST_SHARE * len(order)))
+    return Fold(np.sort(order[held:]), np.sort(order[:held]))
 
 
 def scored(target: str, learner: str, way: Way, measured: np.ndarray, predicted: np.ndarray) -> Comparison:

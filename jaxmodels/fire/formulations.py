@@ -77,6 +77,7 @@ def understand(table: Table, asked: AdditivesSpec) -> Formulations:
         "ignore": ignored,
         "group": group,
         "smiles": smiles,
+        "keep_outliers": True,  # a formulation far better than the rest is what is being looked for
     }
     if "log_target" not in asked.model_fields_set:
         settings["log_target"] = not any((table.numbers(name) <= 0).any() for name in targets)

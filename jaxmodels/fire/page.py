@@ -16,9 +16,10 @@ SLIDER_THICKNESSES_MM = [2.0, 3.0, 6.0, 12.0, 25.0]
 SLIDER_FLUXES_KW_M2 = np.arange(25, 101, 7.5)
 LONGEST_SMILES = 60
 METHODS = (
-    "The logarithm of each property was regressed on physical terms (flaming heat from oxygen demand, charring "
-    "tendency, heat flux and thickness), with informative priors and a random offset for each polymer. Errors were "
-    "estimated by leaving out each polymer, and 90% intervals from those errors with polymers weighted equally."
+    "The logarithms of ignition time, peak heat release and smoke were regressed on physical terms (heat, char and "
+    "heat release capacity estimated from the structure, heat flux and thickness), with informative priors and a "
+    "random offset for each polymer. The two means come from one burning curve under that peak. Errors were estimated "
+    "by leaving out each polymer, and 90% intervals from those errors with polymers weighted equally."
 )
 
 
@@ -44,6 +45,8 @@ def fire_page(run: FireRun) -> Page:
     if summary.top_descriptors:
         descriptors = pd.DataFrame(summary.top_descriptors)
         sections.append(Section("The descriptors that the forest leans on", table=descriptors))
+    for target, own in summary.top_by_target.items():
+        sections.append(Section(f"Those for {target}", table=pd.DataFrame(own)))
     return Page("Flammability", answer, summary.notes, [*sections, methods_section(METHODS, run.version)])
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from jaxmodels.errors import listing
 from jaxmodels.fire.summary import FireSummary
 from jaxmodels.runs.manifest import SUMMARY
 from jaxmodels.runs.run import Block, Run
@@ -38,6 +39,11 @@ class FireRun(Run):
             "A shuffled split has seen each polymer already. "
             "Only the second figure says how a new one will be predicted."
         )
+        if summary.paper_split:
+            yield "\nOn the paper's shuffled 5% of the tests, averaged over the targets:"
+            yield pd.DataFrame(summary.paper_split).drop(columns=["target", "split", "status"])
+        for target, own in summary.top_by_target.items():
+            yield f"{target} leans most on {listing(each.descriptor for each in own[:3])}."
         if summary.top_descriptors:
             yield "\nThe descriptors that the forest leans on most:"
             yield from (f"  {each.descriptor}: {each.meaning}" for each in summary.top_descriptors)

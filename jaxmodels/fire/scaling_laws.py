@@ -4,7 +4,7 @@ The log of a target is linear in a few physical terms. Each polymer also has an 
 one polymer say no more about chemistry than a few do. A known polymer keeps its offset; a new one has none.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,14 +22,6 @@ class Prior(NamedTuple):
     sd: float
 
 
-# Of the mean heat release over some minutes.
-_SUSTAINED = {
-    "char_fraction": Prior(-1.5, sd=1.5),
-    "char_squared": Prior(-3.0, sd=2.0),
-    # Over minutes, a fuel's heat counts for less, since those rich in hydrogen also take more heat to gasify.
-    "ln_flaming_heat": Prior(0.6, sd=0.15),
-    "ln_flux": Prior(0.7, sd=0.2),
-}
 # By target, then term. The first term, "one", is the intercept.
 PRIORS = {
     "tti_s": {
@@ -41,24 +33,13 @@ PRIORS = {
         "fraction_O": Prior(-1.0, sd=1.0),
     },
     "phrr_kW_m2": {
-        "one": Prior(6.7, sd=1.0),
-        "ln_flaming_heat": Prior(1.0, sd=0.2),
+        "one": Prior(6.6, sd=1.0),
+        "ln_learned_heat": Prior(0.7, sd=0.25),
+        "ln_capacity": Prior(0.3, sd=0.2),
         "ln_flux": Prior(0.6, sd=0.2),
         "ln_thickness": Prior(-0.1, sd=0.15),
-        "char_fraction": Prior(-1.0, sd=1.5),
-        "char_squared": Prior(-3.0, sd=2.0),
-    },
-    "hrr180_kW_m2": {
-        "one": Prior(6.2, sd=1.0),
-        "ln_thickness": Prior(-0.15, sd=0.15),
-        "ln_burning_180": Prior(1.0, sd=0.3),
-        **_SUSTAINED,
-    },
-    "hrr300_kW_m2": {
-        "one": Prior(6.3, sd=1.0),
-        "ln_thickness": Prior(-0.1, sd=0.15),
-        "ln_burning_300": Prior(1.0, sd=0.3),
-        **_SUSTAINED,
+        "learned_char": Prior(-0.5, sd=1.5),
+        "learned_char_squared": Prior(-2.0, sd=2.0),
     },
     "sea_m2_kg": {
         "one": Prior(5.8, sd=1.0),
@@ -83,36 +64,42 @@ FROM_LOG = Exp(ceiling=20.0)  # far above any measurement; it only prevents over
 
 
 class Law(NamedTuple):
-    chain: Chain  # from all the terms to the target
+    in_logs: Chain  # from all the terms to the log of the target
     coefficients: dict[str, float]
+
+    @property
+    def chain(self) -> Chain:
+        return *self.in_logs, FROM_LOG
+
+
+class LinearLaw:
+    """A law's unknowns: a coefficient for each term, and then an offset for each polymer."""
+
+    def __init__(
+        self, priors: Mapping[str, Prior], terms: pd.DataFrame, polymers: np.ndarray, offset_sd: np.ndarray
+    ) -> None:
+        self._names, self._terms = list(priors), terms
+        _, self._first_rows, polymer_of_row = np.unique(polymers, return_index=True, return_inverse=True)
+        is_polymer = np.eye(len(self._first_rows))[polymer_of_row]
+        self.design = np.hstack([terms.assign(one=1.0)[self._names], is_polymer])
+        self.prior_mean = np.append([prior.mean for prior in priors.values()], np.zeros(len(self._first_rows)))
+        self.prior_sd = np.append([prior.sd for prior in priors.values()], offset_sd[self._first_rows])
+
+    def with_values(self, values: np.ndarray) -> Law:
+        coefficients, offsets = np.split(values, [len(self._names)])
+        physics = (taking_terms(self._terms, self._names[1:]), Dense(coefficients[None, 1:], coefficients[:1]))
+        by_fingerprint = _offset_by_fingerprint(self._terms.iloc[self._first_rows], offsets)
+        own_offset = (taking_terms(self._terms, FINGERPRINT), by_fingerprint)
+        return Law((Sum((physics, own_offset)),), dict(zip(self._names, coefficients.tolist(), strict=True)))
 
 
 def fit_law(target: str, terms: pd.DataFrame, y: np.ndarray, polymers: np.ndarray) -> Law:
-    priors = PRIORS[target]
-    names = list(priors)
-    _, first_rows, polymer_of_row = np.unique(polymers, return_index=True, return_inverse=True)
-    each_polymer = terms.iloc[first_rows]
-    is_polymer = np.eye(len(each_polymer))[polymer_of_row]
-    offset_sd = POLYMER_SCATTER + CHAR_SCATTER * each_polymer["char_fraction"].to_numpy()
-    solved = _most_probable(
-        design=np.hstack([terms.assign(one=1.0)[names], is_polymer]),
-        y=np.log(y),
-        prior_mean=np.append([prior.mean for prior in priors.values()], np.zeros(len(each_polymer))),
-        prior_sd=np.append([prior.sd for prior in priors.values()], offset_sd),
-    )
-    coefficients, offsets = np.split(solved, [len(names)])
-
-    physics = (_taking(terms, names[1:]), Dense(weights=coefficients[None, 1:], bias=coefficients[:1]))
-    own_offset = (_taking(terms, FINGERPRINT), _offset_by_fingerprint(each_polymer, offsets))
-    chain = (Sum((physics, own_offset)), FROM_LOG)
-    return Law(chain, dict(zip(names, coefficients.tolist(), strict=True)))
-
-
-def _most_probable(design: np.ndarray, y: np.ndarray, prior_mean: np.ndarray, prior_sd: np.ndarray) -> np.ndarray:
-    """The coefficients of a linear model with normal priors: ridge regression, shrunk towards their means."""
-    penalties = (TEST_SCATTER / prior_sd) ** 2
-    unexplained = y - design @ prior_mean
-    return np.asarray(prior_mean + np.linalg.solve(design.T @ design + np.diag(penalties), design.T @ unexplained))
+    """Ridge regression, shrunk towards the priors' means. Rows whose `y` is NaN take no part."""
+    law = LinearLaw(PRIORS[target], terms, polymers, POLYMER_SCATTER + CHAR_SCATTER * terms["char_fraction"].to_numpy())
+    design, logs = law.design[~np.isnan(y)], np.log(y[~np.isnan(y)])
+    penalties = np.diag((TEST_SCATTER / law.prior_sd) ** 2)
+    shifts = np.linalg.solve(design.T @ design + penalties, design.T @ (logs - design @ law.prior_mean))
+    return law.with_values(law.prior_mean + shifts)
 
 
 def _offset_by_fingerprint(each_polymer: pd.DataFrame, offsets: np.ndarray) -> Kernel:
@@ -140,5 +127,5 @@ def new_polymer_spread(
     return Spread(noise=noise, logarithmic=True, below=scatters, above=scatters)
 
 
-def _taking(terms: pd.DataFrame, names: Sequence[str]) -> Scale:
+def taking_terms(terms: pd.DataFrame, names: Sequence[str]) -> Scale:
     return taking(terms.columns.get_indexer(pd.Index(list(names))))

@@ -1,10 +1,11 @@
 """The settings of `fire fit`, and of a question to its model."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from jaxmodels.settings import Seed, Settings, TableSpec, items
+from jaxmodels.settings import Seed, Settings, TableSpec, items, refuse_first
+from jaxmodels.synth.spec import ROWS_NEED_A_METHOD, AugmentRows, Method
 
 PaperLearner = Literal["linear", "tree", "forest", "xgboost", "deep", "deeper"]
 TARGETS = ("tti_s", "phrr_kW_m2", "hrr180_kW_m2", "hrr300_kW_m2", "sea_m2_kg")
@@ -16,7 +17,15 @@ class FireSpec(TableSpec):
         description="The paper's learners to compare with, or none. Default: linear,tree,forest,xgboost,deep,deeper.",
     )
     dft: bool = Field(False, description="Score those learners with DFT features too. Slow; needs the dft extra.")
+    joint: bool = Field(False, description="Give the deep networks every descriptor and all targets at once. Slow.")
+    augment: Method | None = Field(None, description="Train those learners with synthetic rows, made inside each fold.")
+    augment_rows: AugmentRows = None
     seed: Seed = Field(0, description="Decides the shuffled folds and the random starts.")
+
+    @model_validator(mode="after")
+    def _rows_have_a_method(self) -> Self:
+        refuse_first({ROWS_NEED_A_METHOD: self.augment_rows and not self.augment})
+        return self
 
 
 class Specimen(Settings):

@@ -1,9 +1,9 @@
 """What `fire fit` found, as `summary.json` holds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-Way = Literal["shuffled", "by polymer"]  # of dealing the tests into folds
+Way = Literal["shuffled", "by polymer", "95/5"]  # of dealing the tests into folds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,11 @@ class FireSummary:
     polymers: int
     scores: dict[str, NewPolymerScore]  # of the physical model
     comparison: list[Comparison]
-    top_descriptors: list[TopDescriptor]
+    top_descriptors: list[TopDescriptor]  # over all the targets
+    top_by_target: dict[str, list[TopDescriptor]] = field(default_factory=dict)
+    paper_split: list[Comparison] = field(
+        default_factory=list
+    )  # on the paper's 5% of the tests, averaged over the targets
     coefficients: dict[str, dict[str, float]]  # by target, then term
     elements: list[str]
     notes: list[str]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from jaxmodels.chem.combustion import cone_terms, elements_of
+from jaxmodels.chem.combustion import elements_of
+from jaxmodels.chem.cone_terms import SHEET_KG_M2_PER_MM, cone_terms
 from jaxmodels.chem.structures import OK, parse
 from jaxmodels.errors import InputError, listing
 from jaxmodels.features.molecules import smiles_in
@@ -42,7 +43,11 @@ def screen(table: Table) -> ConeTests:
     rows = rows.assign(**{name: table.numbers_if_any(name) for name in ("thickness_mm", *TARGETS)})
     flags = table.text("flags").fillna("") if table.has("flags") else pd.Series("", rows.index)
     smiles = smiles_in(table, "smiles")
-    terms = cone_terms(smiles, rows["heat_flux_kW_m2"].to_numpy(), rows["thickness_mm"].to_numpy())
+    weighed_mm = table.numbers_if_any("mass_g") / 1000 / table.numbers_if_any("area_m2") / SHEET_KG_M2_PER_MM
+    thickness_mm = rows["thickness_mm"].fillna(
+        pd.Series(weighed_mm).where((weighed_mm > 0) & ~flags.str.contains("mass_entry"))
+    )
+    terms = cone_terms(smiles, rows["heat_flux_kW_m2"].to_numpy(), thickness_mm.to_numpy())
 
     notes, kept = list(table.notes), np.ones(len(rows), bool)
     faults = {
@@ -62,8 +67,8 @@ def screen(table: Table) -> ConeTests:
             rows.loc[newly, name] = np.nan
 
     rows, terms = rows[kept].reset_index(drop=True), terms[kept].drop(columns="status").reset_index(drop=True)
-    if unmeasured := int(rows["thickness_mm"].isna().sum()):
-        notes.append(f"{unmeasured} tests give no thickness, and are taken to be 6 mm.")
+    if unmeasured := int(thickness_mm[kept].isna().sum()):
+        notes.append(f"{unmeasured} tests give no thickness or mass, and are taken to be 6 mm.")
     polymers = pd.factorize(rows["smiles"].map(lambda each: parse(each).smiles))[0]
     targets = tuple(name for name in TARGETS if len(set(polymers[rows[name].notna()])) >= FEWEST_POLYMERS)
     if not targets:

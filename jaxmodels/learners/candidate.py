@@ -20,6 +20,7 @@ class Candidate:
     learner: Learner
     transform: Transform = Transform()
     augment: Method | None = None  # also train on synthetic rows, made from the training rows
+    augment_rows: int | None = None  # default: by the real ones
 
     def __str__(self) -> str:
         """Such as "nets 2×(7/7) tanh II, log inputs"."""

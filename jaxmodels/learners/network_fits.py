@@ -60,10 +60,10 @@ def fit_networks(
     return [[fit(fold, model) for model in range(len(architectures))] for fold in range(len(lessons))]
 
 
-def as_chains(architecture: Architecture, inputs: int, weights: np.ndarray) -> list[Chain]:
-    """The starts of a single-output network as dense steps."""
-    frame = exact_frame(architecture, inputs, 1)
-    matrices = connection_matrices(architecture, inputs, 1, weights)  # their first column holds the biases
+def as_chains(architecture: Architecture, inputs: int, weights: np.ndarray, outputs: int = 1) -> list[Chain]:
+    """The starts of a network as dense steps."""
+    frame = exact_frame(architecture, inputs, outputs)
+    matrices = connection_matrices(architecture, inputs, outputs, weights)  # their first column holds the biases
     hidden: Transfer = "linear" if architecture.transfer == "bias" else architecture.transfer
     output: Transfer = "sigmoid" if architecture.sigmoid_output else "linear"
     layers = []

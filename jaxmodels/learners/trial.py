@@ -84,7 +84,9 @@ class Trial:
 
     @property
     def _synthetic_rows(self) -> int:
-        return min(SYNTHETIC_PER_REAL_ROW * len(self.train), MOST_SYNTHETIC_ROWS)
+        return max(candidate.augment_rows or 0 for candidate in self.candidates) or usual_synthetic_rows(
+            len(self.train)
+        )
 
     @property
     def parts(self) -> tuple["Trial", ...]:
@@ -163,6 +165,10 @@ class _Prepared(NamedTuple):
             train_rows=len(self.trained.y),
             train_mse=float(np.mean(train_errors**2)),
         )
+
+
+def usual_synthetic_rows(real_rows: int) -> int:
+    return min(SYNTHETIC_PER_REAL_ROW * real_rows, MOST_SYNTHETIC_ROWS)
 
 
 @dataclass(frozen=True, eq=False)

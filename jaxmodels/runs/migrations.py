@@ -50,11 +50,13 @@ def _upgraded_spec(spec: Json) -> Json:
     upgraded = dict(spec)
     if "single_fit" in upgraded:
         upgraded["command"] = "fit" if upgraded.pop("single_fit") else "sweep"
-        upgraded |= {"range": [], "categorical": [], "effort": "normal"}
+        upgraded |= {"range": [], "categorical": [], "effort": "normal", "augment_rows": None}
     if "composition" in upgraded and "files" in upgraded:
         upgraded["reaction_model"] = "Fn"
     if "geometry" in upgraded:
         upgraded["fit_biot"] = False
+    if "dft" in upgraded and "target" not in upgraded:
+        upgraded["joint"] = False
     return upgraded
 
 

@@ -13,12 +13,19 @@ from jaxmodels.synth.spec import Method
 
 
 def try_synthetic_rows(
-    validator: CrossValidator, split: Split, held_groups: np.ndarray, plain: Sequence[Validated], method: Method
+    validator: CrossValidator,
+    split: Split,
+    held_groups: np.ndarray,
+    plain: Sequence[Validated],
+    method: Method,
+    rows: int | None,
 ) -> dict[Validated, SyntheticComparison]:
     """The new results, each with its comparison."""
     worst_first = sorted((each for each in plain if each.sound), key=lambda each: -each.mse)
     best_of_each = list({each.candidate.learner.name: each for each in worst_first}.values())
-    twins = validator.validate([replace(each.candidate, augment=method) for each in best_of_each], split.folds)
+    twins = validator.validate(
+        [replace(each.candidate, augment=method, augment_rows=rows) for each in best_of_each], split.folds
+    )
     return {
         twin: SyntheticComparison(
             candidate=twin.candidate,

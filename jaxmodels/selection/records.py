@@ -19,6 +19,7 @@ class Rules:
     log_target: bool = False
     keep_outliers: bool = False
     augment: Method | None = None
+    augment_rows: int | None = None
 
 
 class Outlier(NamedTuple):

@@ -50,7 +50,11 @@ def run_tournament(
     rivals = _rivals(options, TableSize(len(split.usable), validator.columns), scouted.transforms, rules)
     may_stop = not options.learners and options.effort != "thorough" and rules.rank_by in ("cv", "mse")
     finalists, stopped = cross_validate(validator, split, groups, [*raced.finalists, *rivals], may_stop)
-    synthetic = try_synthetic_rows(validator, split, held_groups, finalists, rules.augment) if rules.augment else {}
+    synthetic = (
+        try_synthetic_rows(validator, split, held_groups, finalists, rules.augment, rules.augment_rows)
+        if rules.augment
+        else {}
+    )
     tried = [*finalists, *synthetic]
     standings = dict(zip(tried, standings_of(tried), strict=True))
     require_rankable(list(standings.values()), rules.rank_by, validator.target)

@@ -72,5 +72,9 @@ def learner_of(spec: FitSpec, size: TableSize) -> Learner:
 
 def _rules(spec: SweepSpec) -> Rules:
     return Rules(
-        rank_by=spec.rank_by, log_target=spec.log_target, keep_outliers=spec.keep_outliers, augment=spec.augment
+        rank_by=spec.rank_by,
+        log_target=spec.log_target,
+        keep_outliers=spec.keep_outliers,
+        augment=spec.augment,
+        augment_rows=spec.augment_rows,
     )

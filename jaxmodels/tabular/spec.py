@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from jaxmodels.learners.options import GRID, Effort, LearnerOptions
 from jaxmodels.settings import Lines, Names, Seed, TableSpec, is_whole, refuse_first
-from jaxmodels.synth.spec import Method
+from jaxmodels.synth.spec import ROWS_NEED_A_METHOD, AugmentRows, Method
 
 Shares = Annotated[
     tuple[float, ...], BeforeValidator(lambda value: re.split(r"[/,:]", value) if isinstance(value, str) else value)
@@ -49,6 +49,7 @@ class DataSpec(TableSpec):
     augment: Method | None = Field(
         None, description="Also try each learner with synthetic rows made this way inside each training fold."
     )
+    augment_rows: AugmentRows = None
 
     folds: int | None = Field(None, ge=2, le=1000, description="Cross-validation folds. Default: by the table's size.")
     split: Shares | None = Field(None, description="Shares of training/validation/test rows, such as 50/30/20.")
@@ -65,6 +66,7 @@ class DataSpec(TableSpec):
                 shares and not (len(shares) in (2, 3) and is_whole(sum(shares)) and min(shares) >= 0)
             ),
             "--split needs a share above 0 for training and for testing.": shares and not (shares[0] and shares[-1]),
+            ROWS_NEED_A_METHOD: self.augment_rows and not self.augment,
             "Give only one of --split, --split-column and --test.": (
                 sum(map(bool, (shares, self.split_column, self.test))) > 1
             ),

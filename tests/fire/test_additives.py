@@ -115,3 +115,18 @@ def test_the_public_tables(public_data):
     epoxy = understood(folder / "epoxy_phosphorus.csv", target="loi_pct")
     assert np.nanmax(epoxy.table.numbers("loi_pct")) < 100
     assert epoxy.spec.smiles == ("fr_smiles", "hardener_smiles", "epoxy_smiles")
+
+
+def test_a_formulation_far_better_than_the_rest_is_kept(formulations, tmp_path):
+    formulations.loc[6, "phrr_kW_m2"] /= 30
+    run = additives.fit(formulations, tmp_path, target="fri", learners="linear", workers=1)
+    assert len(run.predictions) == len(formulations)
+    assert run.predictions["measured"].max() == pytest.approx(30 * np.exp(1.8))
+
+
+def test_the_bundled_example(command, tmp_path):
+    summary = command(
+        "fire", "additives", "example:additives", "--out", tmp_path, "--learners", "linear", "--json"
+    ).json
+    assert "phrr_kW_m2" in summary["scores"]
+    assert max(row["fri"] for row in summary["fri"]) > 1

@@ -90,7 +90,7 @@ def columns_for(model: Model, given: Given) -> Columns:
 def worked_out(derived: Derived, numbers: dict[str, jax.Array]) -> dict[str, jax.Array]:
     """The inputs that a pending entry makes from one row."""
     if derived.kind == "combustion":
-        from jaxmodels.chem.combustion import specimen_terms  # loads RDKit
+        from jaxmodels.chem.cone_terms import specimen_terms  # loads RDKit
 
         (smiles,) = derived.columns
         terms = specimen_terms(numbers[feature_name(smiles, "char_fraction")], numbers[FLUX], numbers[THICKNESS])
