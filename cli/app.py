@@ -8,7 +8,7 @@ import typer
 from jaxmodels.errors import InputError, WorkError
 from jaxmodels.store.reads import noting_reads
 
-from . import diffusion, exporting, features, fire, optimizing, predicting, reporting, synth, tga, training
+from . import diffusion, experiments, exporting, features, fire, optimizing, predicting, reporting, synth, tga, training
 from .options import group
 from .output import show, tell
 
@@ -21,6 +21,9 @@ app.command()(training.fit)
 app.command()(predicting.predict)
 app.command()(reporting.report)
 app.command()(optimizing.optimize)
+app.command()(experiments.design)
+app.command()(experiments.effects)
+app.command()(experiments.suggest)
 app.command()(exporting.export)
 app.command()(features.features)
 app.command()(synth.synth)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from jaxmodels.errors import listing
+
 from .options import AsJson, RunPath, Single
 from .output import show, show_json, tell
 
@@ -12,13 +14,22 @@ if TYPE_CHECKING:
     from jaxmodels.explain.optimum import Optimum
 
 Several = list[str] | None
+Maximize = Annotated[Several, typer.Option(metavar="A", help="A result to make large; A=VALUE says what is enough.")]
+Minimize = Annotated[Several, typer.Option(metavar="A", help="A result to make small; A=VALUE says what is enough.")]
+Target = Annotated[Several, typer.Option(metavar="A=VALUE", help="A result and the value to hit.")]
+Require = Annotated[Several, typer.Option(metavar="A=LO:HI", help="A result's limits. Either end may be left out.")]
+Weight = Annotated[Several, typer.Option(metavar="A=W", help="How much a goal counts; 1 unless given.")]
+Constraint = Annotated[Several, typer.Option(metavar="…", help='A linear limit on inputs, such as "a + 2*b <= 130".')]
 
 
 def optimize(
     run: RunPath,
-    maximize: Annotated[Several, typer.Option(metavar="A", help="A target to make as large as possible.")] = None,
-    minimize: Annotated[Several, typer.Option(metavar="A", help="A target to make as small as possible.")] = None,
-    target: Annotated[Several, typer.Option(metavar="A=VALUE", help="A target and the value to hit.")] = None,
+    maximize: Maximize = None,
+    minimize: Minimize = None,
+    target: Target = None,
+    require: Require = None,
+    weight: Weight = None,
+    constraint: Constraint = None,
     fix: Annotated[Several, typer.Option(metavar="NAME=VALUE", help="Hold an input at a value or category.")] = None,
     bound: Annotated[
         Several, typer.Option(metavar="NAME=LO:HI", help="Keep an input in a range, or among categories: NAME=a,b.")
@@ -36,6 +47,9 @@ def optimize(
         maximize=maximize or (),
         minimize=minimize or (),
         target=target or (),
+        require=require or (),
+        weight=weight or (),
+        constraint=constraint or (),
         fix=fix or (),
         bound=bound or (),
         single=single,
@@ -55,6 +69,9 @@ def _print_optimum(found: "Optimum") -> None:
     for name, value in found.predicted.items():
         low, high = found.interval[name]
         show(f"{name} is predicted to be {value:.5g} at the optimum (90% interval {low:.5g} to {high:.5g}).")
+    for name, chance in found.chances.items():
+        odds = "over 99%" if chance > 0.99 else f"{chance:.0%}"
+        show(f"The chance that a measurement of {name} there keeps to its limits is {odds}.")
     for name, edge in found.edges.items():
         show(f"{name} is at the {edge}; a better point may lie beyond.")
     columns = {"optimum": found.inputs | found.predicted}
@@ -69,7 +86,11 @@ def _print_optimum(found: "Optimum") -> None:
     if row:
         outside = "" if row.within_limits else " No measured row is within your limits."
         unused = " It was set aside, so the model has not learned from it." if row.set_aside else ""
-        show(f"\nThe best measured row is on line {row.line}.{unused}{outside}")
+        where = f"on line {row.line}" if len(row.lines) == 1 else f"the mean of lines {listing(row.lines)}"
+        show(f"\nThe best measured row is {where}.{unused}{outside}")
+    if found.front:
+        show(f"\n{' and '.join(found.goals)} pull against each other. Each of these is the best for some weighting:")
+        show(pd.DataFrame([each.inputs | each.predicted for each in found.front]))
 
 
 def _cell(value: str | float | None) -> str:

@@ -13,7 +13,9 @@ from jaxmodels.runs.registry import WORKFLOWS
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("page", ["python.md", "study.md", "sweeps.md", "tga.md", "diffusion.md", "fire.md"])
+@pytest.mark.parametrize(
+    "page", ["python.md", "study.md", "sweeps.md", "tga.md", "diffusion.md", "fire.md", "experiments.md"]
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)

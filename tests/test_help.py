@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 import pytest
 
 import jaxmodels as jm
-from jaxmodels import diffusion, fire, synth, tga
+from jaxmodels import diffusion, experiments, fire, synth, tga
 
 NOT_CALLED_BY_USERS = (jm.InputError, jm.Run, jm.Scores, tga.TgaRun, diffusion.DiffusionRun)
 RESULTS = (jm.CurveFit, jm.History, jm.Population, jm.PopulationScores, jm.Status)
@@ -21,7 +21,9 @@ ALSO_DOCUMENTED = [
 
 
 def public_calls():
-    calls = [getattr(package, name) for package in (jm, diffusion, fire, synth, tga) for name in package.__all__]
+    calls = [
+        getattr(package, name) for package in (jm, diffusion, experiments, fire, synth, tga) for name in package.__all__
+    ]
     calls += [resolve_name(f"jaxmodels.{name}") for name in ALSO_DOCUMENTED]
     for estimator in (jm.NetRegressor, jm.SweepRegressor):
         methods = [method for name, method in vars(estimator).items() if not name.startswith(("_", "set_"))]

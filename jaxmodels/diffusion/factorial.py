@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ from jaxmodels.diffusion.readings import labels_of
 from jaxmodels.diffusion.spec import AnovaSpec
 from jaxmodels.errors import InputError, listing
 from jaxmodels.keywords import keywords_from
+from jaxmodels.regression.least_squares import Source, anova_table, fit_terms
+from jaxmodels.regression.terms import contrasts, factorial
 from jaxmodels.settings import settle
 from jaxmodels.tables.dataset import resolve_columns
 from jaxmodels.tables.grid import at_lines
@@ -35,9 +37,6 @@ def anova(data: TableSource, **options: object) -> Anova:
     Args:
         data: A data frame, or a CSV, TSV, Excel or Parquet file.
     """
-    from statsmodels.formula.api import ols
-    from statsmodels.stats.anova import anova_lm
-
     spec = settle(AnovaSpec, options)
     table = load_table(data, spec, [spec.response, *spec.factors])
     factors, response = resolve_columns(table, spec.factors), table.column(spec.response)
@@ -57,24 +56,13 @@ def anova(data: TableSource, **options: object) -> Anova:
             raise InputError(f"{table.source} has one row for each {factors[0]!r}, so no error can be estimated.")
         notes.append("No cell is repeated, so the highest interaction stands in for the error.")
 
-    # The formula gets our own names, so nothing that a user wrote is evaluated.
-    coded = pd.DataFrame({f"f{place}": pd.factorize(labels[name])[0] for place, name in enumerate(factors)})
-    highest_order = len(factors) if replicated else len(factors) - 1
-    effects = [chosen for size in range(1, highest_order + 1) for chosen in combinations(range(len(factors)), size)]
-    sources = {":".join(f"C(f{i}, Sum)" for i in each): " * ".join(factors[i] for i in each) for each in effects}
-    fitted = ols("y ~ " + " + ".join(sources), coded.assign(y=y)).fit()
-    tests = anova_lm(fitted, typ=3)
-    rows = [
-        ("Corrected model", fitted.ess, fitted.df_model, fitted.fvalue, fitted.f_pvalue),
-        *((name, *tests.loc[term]) for term, name in ({"Intercept": "Intercept"} | sources).items()),
-        ("Error", fitted.ssr, fitted.df_resid, np.nan, np.nan),
-        ("Total", y @ y, len(y), np.nan, np.nan),
-        ("Corrected total", fitted.centered_tss, len(y) - 1, np.nan, np.nan),
-    ]
-    frame = pd.DataFrame(rows, columns=["source", "sum_sq", "df", "f", "p"]).astype({"df": int})
-    is_total = frame.index >= len(frame) - 2
-    frame.insert(3, "mean_sq", (frame["sum_sq"] / frame["df"]).mask(is_total))
-    return Anova(frame.replace(np.inf, np.nan), fitted.rsquared, fitted.rsquared_adj, notes)
+    coding = [contrasts(places, len(levels)) for places, levels in (pd.factorize(labels[name]) for name in factors)]
+    terms = factorial(range(len(factors)), highest=len(factors) if replicated else len(factors) - 1)
+    fit = fit_terms(terms, coding, y)
+    effects = [(" * ".join(factors[place] for place in term) or "Intercept", fit.of_term(term)) for term in terms]
+    sources = [("Corrected model", fit.model), *effects, ("Error", fit.error)]
+    totals = [("Total", Source(float(y @ y), len(y))), ("Corrected total", fit.total)]
+    return Anova(anova_table(sources, totals), fit.r2, fit.adjusted_r2, notes)
 
 
 def _check_design(source: str, planned: pd.DataFrame, measured: pd.DataFrame) -> None:

@@ -1,60 +1,123 @@
-"""The next experiments worth running: promising or uncertain, and unlike each other."""
+"""Bayesian optimisation: which of some points to measure next, as a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
+from jaxmodels.explain.belief import Outlook
 from jaxmodels.explain.goals import Goal, desirability
-from jaxmodels.explain.region import Region
+from jaxmodels.model.fitted import Prediction
+from jaxmodels.model.spread import NORMAL_REACH
 
-OPTIMISM = 3  # spreads added to a prediction, as in an upper confidence bound
-GREED = 6  # so that novelty decides among good points, and does not make up for a poor one
-REPEAT_DISTANCE = 0.25  # in reaches; a point nearer than this to a measured row teaches little
-# A point is promising if it is expected to be among the best quarter, and owes little of its worth to doubt.
-PROMISING_QUANTILE = 0.75
-PROMISING_DOUBT = 0.1  # in desirability
+OPTIMISM = 1.0  # standard deviations of doubt that count in a point's favour
+APART = 0.12  # of a range, between two runs of a batch whose settings are free
+NUMBER_SCALE = 3.2  # features per range, which gives evenly spread values a deviation near 1
+CATEGORY_SCALE = 0.5
+PROMISING_QUANTILE = 0.9  # of the points, by what is expected of them
+TIE_BREAK = 1e-4  # many points may be hoped to hit a value, and then what is expected of them decides
+LEAST_CHANCE = 1e-300
 
 
 class Suggestion(NamedTuple):
-    point: np.ndarray
+    point: int
     reason: Literal["promising", "uncertain"]
 
 
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """One response at the points. A run's model, if there is one, gives the distribution, and the belief only the
+    share of it that is doubt rather than noise."""
+
+    outlook: Outlook
+    modelled: Prediction | None = None
+
+    @property
+    def prediction(self) -> Prediction:
+        if self.modelled:
+            return self.modelled
+        mean, reach = self.outlook.mean, NORMAL_REACH * np.sqrt(self.outlook.variance + self.outlook.noise)
+        belief = self.outlook.belief
+        centre, low, high = belief.to_values(np.array([mean, mean - reach, mean + reach])).clip(min=belief.floor)
+        return Prediction(centre, low, high, (high - low) / (2 * NORMAL_REACH))
+
+    def hoped(self, ideal: float) -> np.ndarray:
+        """As near the ideal as the benefit of the doubt brings it."""
+        outlook = self.outlook
+        if self.modelled:
+            doubt = OPTIMISM * self.modelled.spread * np.sqrt(outlook.variance / (outlook.variance + outlook.noise))
+            return np.asarray(np.clip(ideal, self.modelled.centre - doubt, self.modelled.centre + doubt))
+        doubt = OPTIMISM * np.sqrt(outlook.variance)
+        return np.asarray(
+            np.clip(
+                ideal, outlook.belief.to_values(outlook.mean - doubt), outlook.belief.to_values(outlook.mean + doubt)
+            )
+        )
+
+
+def chance_within(goal: Goal, prediction: Prediction) -> np.ndarray:
+    """That a measurement keeps to the goal's limits. Each side of the interval is taken as half of a normal curve."""
+
+    def below(limit: float) -> np.ndarray:
+        side = np.where(limit < prediction.centre, prediction.low, prediction.high) - prediction.centre
+        with np.errstate(divide="ignore", invalid="ignore"):  # an interval may end at the prediction
+            return np.asarray(NORMAL_REACH * (limit - prediction.centre) / np.abs(side))
+
+    start, end = np.nan_to_num(below(goal.low), nan=-np.inf), np.nan_to_num(below(goal.high), nan=np.inf)
+    return np.asarray(np.where(start > 0, ndtr(-start) - ndtr(-end), ndtr(end) - ndtr(start)))
+
+
+def worth(goals: Sequence[Goal], forecasts: Mapping[str, Forecast]) -> np.ndarray:
+    """The log of the desirability that may be hoped for, times the chance of keeping to every limit."""
+    hoped = {goal.name: forecasts[goal.name].hoped(goal.ideal) for goal in goals}
+    chances = [chance_within(goal, forecasts[goal.name].prediction) for goal in goals if goal.is_limited]
+    expected = {goal.name: forecasts[goal.name].prediction.centre for goal in goals}
+    merit = np.log(desirability(goals, hoped)) + TIE_BREAK * np.log(desirability(goals, expected))
+    return np.asarray(merit + np.log(np.maximum(chances, LEAST_CHANCE)).sum(axis=0))
+
+
 def next_experiments(
-    region: Region, goals: Sequence[Goal], candidates: np.ndarray, optimum: np.ndarray, count: int
+    goals: Sequence[Goal],
+    forecasts: Mapping[str, Forecast],
+    is_open: np.ndarray,
+    planned: Sequence[int],
+    count: int,
+    distances_from: Callable[[int], np.ndarray] | None = None,
 ) -> list[Suggestion]:
-    """Up to `count` candidates besides the optimum."""
-    remoteness = region.remoteness(candidates).clip(max=1)
-    expected, hoped = _expected_and_hoped(goals, region.coded(candidates), remoteness)
-    worth = hoped**GREED * _novelty(remoteness / REPEAT_DISTANCE)
+    """Up to `count` of the open points, each chosen as if the `planned` ones and those before it had been measured."""
+    expected = desirability(goals, {name: each.prediction.centre for name, each in forecasts.items()})
+    nearest, is_open = np.full(len(is_open), np.inf), is_open.copy()
+
+    def plan(point: int) -> None:
+        is_open[point] = False
+        np.minimum(nearest, distances_from(point) if distances_from else np.inf, out=nearest)
+        for forecast in forecasts.values():
+            forecast.outlook.suppose_measured(point)
+
+    for point in planned:
+        plan(point)
     chosen: list[Suggestion] = []
-    last = optimum
-    while len(chosen) < count:
-        from_last = region.distances(candidates, last[None])[:, 0] / region.reach
-        worth = worth * _novelty(from_last)
-        best = worth.argmax()
-        if worth[best] <= 0:
-            break
-        last = candidates[best]
-        is_sure = hoped[best] - expected[best] < PROMISING_DOUBT
-        is_good = expected[best] >= np.quantile(expected, PROMISING_QUANTILE)
-        chosen.append(Suggestion(last, "promising" if is_sure and is_good else "uncertain"))
+    while len(chosen) < count and is_open.any():
+        allowed = np.flatnonzero(is_open & (nearest >= min(APART, nearest[is_open].max())))
+        point = int(allowed[worth(goals, forecasts)[allowed].argmax()])
+        is_good = expected[point] >= np.quantile(expected, PROMISING_QUANTILE)
+        chosen.append(Suggestion(point, "promising" if is_good else "uncertain"))
+        plan(point)
     return chosen
 
 
-def _expected_and_hoped(goals: Sequence[Goal], x: np.ndarray, remoteness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's desirability as predicted, and with the benefit of every doubt."""
-    expected, hoped = [], []
-    for goal in goals:
-        predicted, _, _, spread = goal.predictor(x)
-        doubt = OPTIMISM * remoteness * spread  # at a measured row the spread is noise, which promises nothing
-        at_best = np.clip(goal.ideal, predicted - doubt, predicted + doubt)
-        expected.append(goal.met(predicted))
-        hoped.append(goal.met(at_best))
-    return desirability(expected), desirability(hoped)
+def number_features(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """A gap counts as the middle."""
+    return np.asarray(np.nan_to_num(NUMBER_SCALE * (values - (low + high) / 2) / (high - low or 1))[:, None])
 
 
-def _novelty(distance: np.ndarray) -> np.ndarray:
-    """1 - exp(-distance²): 0 for a repeat, and 1 far away."""
-    return np.asarray(-np.expm1(-(distance**2)))
+def choice_features(places: np.ndarray, of_levels: np.ndarray) -> np.ndarray:
+    """A gap counts as the average level."""
+    with_average = np.vstack([of_levels, of_levels.mean(axis=0)])
+    return np.asarray(with_average[np.nan_to_num(places, nan=-1).astype(int)])
+
+
+def unlike_levels(count: int) -> np.ndarray:
+    return CATEGORY_SCALE * np.eye(count)

@@ -16,6 +16,8 @@ COUNT = re.compile(
     r"^(n|no|num) \w|\b(number of|counts?|layers|plies|coats|cycles|passes|stages|blades|cylinders)\b", re.IGNORECASE
 )
 
+Inputs = dict[str, str | float | None]
+
 
 @dataclass(frozen=True, eq=False)
 class Factor:
@@ -64,11 +66,11 @@ def find_factors(model: Model, rows: pd.DataFrame) -> list[Factor]:
             values = np.where(places < 0, np.nan, places)
             factors.append(Factor(column.name, terms, values, levels=column.levels, coding=coding))
         else:
-            factors.append(Factor(column.name, terms, x[:, terms[0]], _is_discrete(column, x[:, terms[0]])))
+            factors.append(Factor(column.name, terms, x[:, terms[0]], is_discrete(column, x[:, terms[0]])))
     return factors
 
 
-def _is_discrete(column: Number, values: np.ndarray) -> bool:
+def is_discrete(column: Number, values: np.ndarray) -> bool:
     """Round values alone say nothing: 40, 55 and 70 °C are settings of a dial."""
     is_switch = set(values[~np.isnan(values)]) == {0, 1}
     return column.whole and (is_switch or bool(COUNT.search(column.name.replace("_", " "))))

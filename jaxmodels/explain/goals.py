@@ -1,40 +1,125 @@
-"""What is wanted of each target, and how well predictions meet it (Derringer and Suich, 1980)."""
+"""What is wanted of each response, and how well values meet it (Derringer and Suich, 1980)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from jaxmodels.model.fitted import Predictor
+from jaxmodels.errors import InputError
+from jaxmodels.explain import typed
+from jaxmodels.model.lookup import matches, resolve
 
 ROUNDING = 0.02  # of the corner where a desirability would reach 0
 
+Aim = Literal["maximize", "minimize"] | float
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True)
 class Goal:
     name: str
-    aim: Literal["maximize", "minimize"] | float
-    predictor: Predictor
-    measured: np.ndarray  # for each row of the run; NaN where the model was not made from it
+    aim: Aim | None = None  # None for a response that only has limits
+    enough: float | None = None  # beyond which more, or less, is no better
+    low: float = -math.inf
+    high: float = math.inf
+    weight: float = 1
+    measured: tuple[float, float] = (0, 1)  # the lowest and highest value
 
     @property
     def ideal(self) -> float:
         if isinstance(self.aim, str):
-            return np.inf if self.aim == "maximize" else -np.inf
-        return self.aim
+            return math.inf if self.aim == "maximize" else -math.inf
+        return math.nan if self.aim is None else self.aim
+
+    @property
+    def is_limited(self) -> bool:
+        return math.isfinite(self.low) or math.isfinite(self.high)
+
+    @property
+    def span(self) -> float:
+        return self.measured[1] - self.measured[0] or 1.0
 
     def met(self, y: np.ndarray) -> np.ndarray:
-        """0 at the worst measured value, 1 at the best or at the aim, and linear beyond both."""
-        low, high = np.nanmin(self.measured), np.nanmax(self.measured)
+        """0 at its limit or else the worst measured value, 1 at the aim or else the best, and linear beyond both."""
+        least, most = self.measured
         if isinstance(self.aim, str):
-            above_worst = y - low if self.aim == "maximize" else high - y
-            return np.asarray(above_worst / (high - low))
-        worst_miss = max(high - self.aim, self.aim - low)
-        return np.asarray(1 - np.abs(y - self.aim) / worst_miss)
+            sign, worst, best, limit = (1, least, most, self.low) if self.ideal > 0 else (-1, most, least, self.high)
+            worst = limit if math.isfinite(limit) else worst
+            reach = sign * ((best if self.enough is None else self.enough) - worst)
+            gained = sign * (y - worst)
+            if self.enough is None:
+                return np.asarray(gained / (reach if reach > 0 else self.span))
+            return np.asarray(np.minimum(1, 1 + (gained - reach) / (reach if reach > 0 else self.span)))
+        worst_miss = max(most - self.ideal, self.ideal - least) or self.span
+        below, above = (
+            room if 0 < room < math.inf else worst_miss for room in (self.ideal - self.low, self.high - self.ideal)
+        )
+        return np.asarray(1 - np.maximum((self.ideal - y) / below, (y - self.ideal) / above))
+
+    def shortfall(self, y: np.ndarray) -> np.ndarray:
+        """How far outside its limits, as a share of the measured range."""
+        return np.asarray(np.abs(y - np.clip(y, self.low, self.high)) / self.span)
+
+    def over(self, measured: np.ndarray) -> "Goal":
+        return replace(self, measured=(float(np.nanmin(measured)), float(np.nanmax(measured))))
 
 
-def desirability(met: Sequence[np.ndarray]) -> np.ndarray:
-    """The geometric mean of a smooth max(met, 0). It is never flat, so it ranks points beyond the measured range."""
-    logs = np.arcsinh(np.array(met) / ROUNDING)  # well above the corner, log(2 · met / ROUNDING)
-    return np.asarray(ROUNDING / 2 * np.exp(logs.mean(axis=0)))
+def desirability(goals: Sequence[Goal], values: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The weighted geometric mean of a smooth max(met, 0). It is never flat, so it ranks points beyond the data."""
+    if not (aimed := [goal for goal in goals if goal.aim is not None]):
+        return np.ones(len(values[goals[0].name]))
+    met = np.array([goal.met(values[goal.name]) for goal in aimed])
+    logs = np.arcsinh(met / ROUNDING)  # well above the corner, log(2 · met / ROUNDING)
+    return np.asarray(ROUNDING / 2 * np.exp(np.average(logs, axis=0, weights=[goal.weight for goal in aimed])))
+
+
+def shortfall(goals: Sequence[Goal], values: Mapping[str, np.ndarray]) -> np.ndarray:
+    return np.asarray(np.sum([goal.shortfall(values[goal.name]) for goal in goals], axis=0))
+
+
+def parse_goals(
+    names: Sequence[str],
+    maximize: typed.Assignments,
+    minimize: typed.Assignments,
+    target: typed.Assignments,
+    require: typed.Assignments,
+    weight: typed.Assignments,
+) -> list[Goal]:
+    """Of the responses that `names` lists. Their measured ranges are still to be set."""
+    aimed = [
+        *(Goal(name, "maximize", enough) for name, enough in _directed(maximize, names)),
+        *(Goal(name, "minimize", enough) for name, enough in _directed(minimize, names)),
+        *(Goal(name, typed.number(value, name)) for name, value in typed.assigned(target, names, "target")),
+    ]
+    goals: dict[str, Goal] = {}
+    for goal in aimed:
+        if goals.setdefault(goal.name, goal) is not goal:
+            raise InputError(f"{goal.name!r} has two goals. Keep one.")
+    for name, value in typed.assigned(weight, names, "target"):
+        if name not in goals or (number := typed.number(value, name)) <= 0:
+            raise InputError(f"A --weight must be above 0, and for a response with a goal. Check that of {name!r}.")
+        goals[name] = replace(goals[name], weight=number)
+    for name, value in typed.assigned(require, names, "target"):
+        goal, (low, high) = goals.get(name, Goal(name)), typed.span(value, name)
+        goals[name] = goal = replace(goal, low=max(low, goal.low), high=min(high, goal.high))
+        if goal.low >= goal.high or (isinstance(goal.aim, float) and not goal.low <= goal.aim <= goal.high):
+            raise InputError(f"The limits on {name!r} must leave a range, with any --target in it.")
+    if not goals:
+        raise InputError(
+            f"Say what is wanted with --maximize, --minimize or --target, such as --maximize {names[-1]!r}."
+        )
+    return list(goals.values())
+
+
+def _directed(given: typed.Assignments, names: Sequence[str]) -> list[tuple[str, float | None]]:
+    """Each name, with the value that is enough if one follows it."""
+    if isinstance(given, Mapping):
+        return [(resolve(name, names, "target"), typed.number(value, name)) for name, value in given.items()]
+    found: list[tuple[str, float | None]] = []
+    for text in [given] if isinstance(given, str) else map(str, given):
+        if "=" in text and not matches(text, names):
+            found += _directed(dict(typed.assigned([text], names, "target")), names)
+        else:
+            found += [(name, None) for name in typed.resolve_all(text, names, "target")]
+    return found

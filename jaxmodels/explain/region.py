@@ -1,5 +1,6 @@
 """The settings that may be proposed: those the user allows and the data support. A point has a value per factor."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +9,9 @@ from scipy.spatial.distance import cdist
 from jaxmodels.arrays import column_ends
 from jaxmodels.errors import InputError, listing
 from jaxmodels.explain import typed
-from jaxmodels.explain.factors import Factor, Mixture, find_mixtures
+from jaxmodels.explain.constraints import Constraints
+from jaxmodels.explain.experiments import choice_features, number_features, unlike_levels
+from jaxmodels.explain.factors import Factor, Inputs, Mixture, find_mixtures
 from jaxmodels.model.domain import Domain
 from jaxmodels.model.lookup import resolve
 from jaxmodels.model.steps import evaluate
@@ -24,6 +27,7 @@ RIM = 0.9  # of a reach; beyond this, the data's support is about to run out
 PADDING = 0.05
 EDGE_WIDTH = 1e-3
 TOTAL_ROUNDING = 1e-9  # as a share of a mixture's total
+PERCENT = re.compile(r"(?i)%|pct|percent")
 TINY = 1e-300  # in place of a divisor of 0
 
 
@@ -48,6 +52,7 @@ class Region:
         self.low = self.data_low.copy()
         self.high = self.data_high.copy()
         self.allowed = {place: _seen(factor) for place, factor in enumerate(factors) if factor.levels}
+        self.constraints = Constraints.parse((), [factor.name for factor in factors], ())
         self.notes: list[str] = []
 
         usual_steps = np.array([_usual_step(factor) for factor in factors])
@@ -66,8 +71,10 @@ class Region:
         spacing = nearest_first[:, : 1 + NEIGHBOURS].max(axis=1)  # the nearest is the row itself
         return max(LEAST_REACH, float(np.quantile(spacing, REACH_QUANTILE)))
 
-    def restrict(self, fix: typed.Assignments, bound: typed.Assignments) -> None:
+    def restrict(self, fix: typed.Assignments, bound: typed.Assignments, constraint: str | Sequence[str]) -> None:
         names = [factor.name for factor in self.factors]
+        numbers = [factor.name for factor in self.factors if not factor.levels]
+        self.constraints = Constraints.parse(constraint, names, numbers)
         fixed = typed.assigned(fix, names, "input")
         given = fixed + typed.assigned(bound, names, "input")
         chosen: dict[int, list[int]] = {}
@@ -130,7 +137,32 @@ class Region:
         points = np.minimum(points, high)
         for mixture in self.mixtures:
             points[:, mixture.parts] = self._brought_to_total(mixture, points[:, mixture.parts], high[:, mixture.parts])
+        if self.constraints.is_limited.any():
+            return self._constrained(points, high)
         return np.asarray(np.where(self.is_whole, points.round(), points))
+
+    def _constrained(self, points: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """Once whole numbers are rounded, the others make up for it. Some points may still miss the constraints."""
+        limits, ease = self.constraints, self.high - self.low
+        for mixture in self.mixtures:
+            limits = limits.with_total(mixture.parts.tolist(), mixture.total)
+        points = limits.approach(points, self.low, high, ease)
+        return limits.approach(np.where(self.is_whole, points.round(), points), self.low, high, ease * ~self.is_whole)
+
+    def breaks_constraints(self, points: np.ndarray) -> np.ndarray:
+        broken = ~self.constraints.hold(points)
+        for mixture in self.mixtures if self.constraints.is_limited.any() else ():
+            broken |= ~np.isclose(points[:, mixture.parts].sum(axis=1), mixture.total, rtol=1e-6)
+        return broken
+
+    def features(self, points: np.ndarray) -> list[np.ndarray]:
+        """For a belief."""
+        return [
+            choice_features(values, unlike_levels(len(factor.levels)))
+            if factor.levels
+            else number_features(values, low, high)
+            for factor, values, low, high in zip(self.factors, points.T, self.data_low, self.data_high, strict=True)
+        ]
 
     def _highest_beside(self, points: np.ndarray) -> np.ndarray:
         """The upper limits at each point. Of two amounts never tried together, the lesser may only be its lowest."""
@@ -216,20 +248,24 @@ class Region:
         return np.asarray(~(too_low | too_high))
 
     def edges(self, point: np.ndarray) -> dict[str, str]:
-        """The free numbers that have run into a limit."""
+        """The free numbers that have run into a limit that could be moved, as none of an amount cannot."""
         found = {}
         for place, factor in enumerate(self.factors):
             low, high = self.low[place], self.high[place]
             if low >= high or factor.levels or _is_switch(factor):
                 continue
             width = EDGE_WIDTH * (high - low)
-            if abs(point[place] - low) <= width:
+            totals = [mixture.total for mixture in self.mixtures if place in mixture.parts]
+            if abs(point[place] - low) <= width and low != 0:
                 found[factor.name] = "lower end of the data" if low == self.data_low[place] else "lower bound"
-            elif abs(point[place] - high) <= width:
+            elif abs(point[place] - high) <= width and high not in (
+                *totals,
+                *([100] if PERCENT.search(factor.name) else []),
+            ):
                 found[factor.name] = "upper end of the data" if high == self.data_high[place] else "upper bound"
         return found
 
-    def named(self, point: np.ndarray) -> dict[str, str | float | None]:
+    def named(self, point: np.ndarray) -> Inputs:
         return {factor.name: factor.shown(value) for factor, value in zip(self.factors, point, strict=True)}
 
 

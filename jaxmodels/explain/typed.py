@@ -25,11 +25,11 @@ def assigned(given: Assignments, known: Sequence[str], what: str) -> list[tuple[
         pairs = list(given.items())
     else:
         texts = [given] if isinstance(given, str) else given
-        pairs = [_split(text, known) for text in texts]
+        pairs = [split(text, known) for text in texts]
     return [(resolve(name, known, what), value) for name, value in pairs]
 
 
-def _split(text: str, known: Sequence[str]) -> tuple[str, str]:
+def split(text: str, known: Sequence[str]) -> tuple[str, str]:
     """After the longest known name; without one, at the first equals sign."""
     splits = [(text[:place], text[place + 1 :]) for place, character in enumerate(text) if character == "="]
     if not splits:

@@ -12,6 +12,7 @@ FAMILIES = {
     "periodic": "jaxmodels.learners.periodic:PERIODIC",
     "linear": "jaxmodels.learners.polynomial:LINEAR",
     "quadratic": "jaxmodels.learners.polynomial:QUADRATIC",
+    "reduced": "jaxmodels.learners.reduced:REDUCED",
     "gp": "jaxmodels.learners.gaussian_process:GP",
     "tree": "jaxmodels.learners.forests:TREE",
     "forest": "jaxmodels.learners.forests:FOREST",

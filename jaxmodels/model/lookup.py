@@ -14,5 +14,5 @@ def resolve(name: str, known: Sequence[str], what: str) -> str:
     """The one known name that was meant."""
     found = matches(name, known)
     if len(found) != 1:
-        raise InputError(f"This run has no {what} {name!r}. {suggest(name, known)}")
+        raise InputError(f"There is no {what} {name!r}. {suggest(name, known)}")
     return found[0]

@@ -1,5 +1,6 @@
 """Which of a table's columns are inputs, and of what kind. Each one that is left out gets a note."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from jaxmodels.tables.suspects import identifier_reason, is_conversion, is_set_i
 from jaxmodels.tables.table import Table
 from jaxmodels.tables.times import DAYS
 
+BLOCK = re.compile(r"(?i)(blocks?|blk)([ _]?(no\.?|number|id))?")
 MOST_LEVELS = 2_000
 MOST_CODED_CELLS = 200_000_000
 
@@ -46,6 +48,9 @@ def choose_inputs(table: Table, asked: Asked, targets: Mapping[str, np.ndarray],
         option = "--inputs" if clash[0] in asked.inputs else "--categorical"
         raise InputError(f"{clash[0]!r} is both a target and an input. Take it out of {option}.")
     names = [name for name in asked.inputs or map(str, table.frame) if name not in {*targets, *asked.left_out}]
+    if not asked.inputs and (echoes := [name for name in names if _is_prediction(name, table)]):
+        notes.append(f"Not used as inputs, because they are earlier predictions: {listing(echoes)}.")
+        names = [name for name in names if name not in echoes]
     chosen = _usable(table, names, asked, notes)
     if not asked.inputs:
         written = chosen.without(asked.computed)
@@ -63,7 +68,7 @@ def _usable(table: Table, names: Sequence[str], asked: Asked, notes: list[str]) 
     inputs: list[Input] = []
     columns, constant = {}, []
     for name in names:
-        is_label, is_computed = name in asked.categorical, name in asked.computed
+        is_label, is_computed = name in asked.categorical or is_block(table, name), name in asked.computed
         is_doubted = not (asked.inputs or is_label or is_computed)
         if is_doubted and is_dates(table, name):
             notes.append(
@@ -71,7 +76,7 @@ def _usable(table: Table, names: Sequence[str], asked: Asked, notes: list[str]) 
                 "Name it in --inputs to use it as a time, or in --categorical as batches."
             )
             continue
-        column, values = _as_category(table, name, notes) if is_label else _describe(table, name, is_computed, notes)
+        column, values = _as_category(table, name, notes) if is_label else describe(table, name, is_computed, notes)
         if (len(column.levels) if isinstance(column, Category) else len(pd.unique(values[~np.isnan(values)]))) < 2:
             constant.append(repr(name))
         elif is_doubted and (reason := identifier_reason(column, values, table)):
@@ -92,7 +97,21 @@ def _usable(table: Table, names: Sequence[str], asked: Asked, notes: list[str]) 
     return ChosenInputs(tuple(inputs), columns)
 
 
-def _describe(table: Table, name: str, is_computed: bool, notes: list[str]) -> tuple[Input, np.ndarray]:
+def _is_prediction(name: str, table: Table) -> bool:
+    """As `predict` and `suggest` write them, beside the result that has since been filled in."""
+    stem, _, part = name.rpartition("_")
+    return part in ("pred", "lo", "hi", "spread", "chance") and {stem, f"{stem}_pred"} <= set(table.frame)
+
+
+def is_block(table: Table, name: str) -> bool:
+    """Whether a column names or numbers an experiment's blocks, as the length of a copolymer's block does not."""
+    if not BLOCK.fullmatch(name):
+        return False
+    values = table.frame[name].dropna()
+    return values.dtype != float or bool(set(values) <= set(range(values.nunique() + 1)))
+
+
+def describe(table: Table, name: str, is_computed: bool, notes: list[str]) -> tuple[Input, np.ndarray]:
     if not is_computed and is_dates(table, name):
         values, unit = days(table, name), DAYS
     elif table.frame[name].dtype == np.float64:

@@ -102,7 +102,7 @@ def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Col
     group_names = resolve_columns(table, roles.group)
     split_names = [table.column(roles.split_column)] if roles.split_column else []
     notes = list(table.notes)
-    table = _without_dropped(table, roles.drop_rows, notes)
+    table = without_dropped(table, roles.drop_rows, notes)
     table, targets = _with_targets(table, target_names, roles.log_target, notes)
 
     asked_inputs = resolve_columns(table, roles.inputs)
@@ -156,7 +156,7 @@ def _is_category(inputs: Sequence[Input]) -> np.ndarray:
     return np.array([isinstance(column, Category) for column in inputs for _ in column.terms])
 
 
-def _without_dropped(table: Table, lines: Sequence[int], notes: list[str]) -> Table:
+def without_dropped(table: Table, lines: Sequence[int], notes: list[str]) -> Table:
     if unknown := sorted(set(lines) - set(table.lines.tolist())):
         raise InputError(
             f"{table.source} has no data on line {unknown[0]}. "

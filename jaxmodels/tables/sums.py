@@ -60,3 +60,19 @@ def _simple(slopes: np.ndarray) -> Iterator[np.ndarray]:
     yield np.where(np.abs(slopes) < 1.5, slopes.round(), 0)
     if (is_replicate := slopes > LEAST_SHARE).any():
         yield is_replicate / is_replicate.sum()
+
+
+def mixture_parts(x: np.ndarray) -> list[int]:
+    """The columns of the first mixture, if there is one. The 0/1 columns of a category are none."""
+    amounts = np.flatnonzero(~(np.isin(x, (0, 1)) | np.isnan(x)).all(axis=0))
+    for rule in find_sums(x[:, amounts]):
+        if rule.is_mixture and rule.total > 0 and np.nanmin(x[:, amounts[rule.parts]]) >= 0:
+            return list(amounts[rule.parts].tolist())
+    return []
+
+
+def as_shares(x: np.ndarray, parts: list[int]) -> np.ndarray:
+    """With the parts as fractions of exactly 1, since what rounding leaves over would be fitted as an effect."""
+    shares = x.copy()
+    shares[:, parts] /= x[:, parts].sum(axis=1, keepdims=True)
+    return shares

@@ -6,7 +6,6 @@ from pydantic import Field, model_validator
 
 from jaxmodels.errors import InputError
 from jaxmodels.settings import Names, Seed, Settings, Spec, Units
-from jaxmodels.tga.reaction_models import MODELS, ORDER
 from jaxmodels.tga.settings import Reading
 
 
@@ -33,6 +32,8 @@ class TgaSpec(Spec, Reading):
         paper_only = sorted(self.model_fields_set & {"hidden", "trainer", "points", "epochs", "starts"})
         if self.model != "paper" and paper_only:
             raise InputError(f"--{paper_only[0]} is for the paper's network. Add --model paper, or leave it out.")
+        from jaxmodels.tga.reaction_models import MODELS, ORDER  # loads NumPy, which --help does without
+
         if self.reaction_model not in (ORDER, *MODELS):
             raise InputError(f"--reaction-model should be one of {', '.join((ORDER, *MODELS))}.")
         return self

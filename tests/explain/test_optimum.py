@@ -136,3 +136,42 @@ def test_refusals(peak, command, options, message):
 def test_needs_no_jax():
     check = "import sys, jaxmodels.explain.optimum; sys.exit('jax' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_requirements_weights_and_constraints(peak):
+    limited = optimize(peak, maximize="y", require={"up": (1, None)})
+    assert limited.inputs == approx({"a": 0.5, "b": 0.6}, abs=0.01) and limited.chances["up"] >= 0.5
+    assert optimize(peak, maximize=["up", "down"], weight={"up": 3}).inputs["a"] == approx(0.75, abs=0.02)
+    assert optimize(peak, maximize="y", constraint="a + b <= 0.5").inputs == approx({"a": 0.1, "b": 0.4}, abs=0.01)
+    on_line = optimize(peak, maximize="y", constraint="a = b")
+    assert on_line.inputs == approx({"a": 0.45, "b": 0.45}, abs=0.01)
+    assert all(each.inputs["a"] == approx(each.inputs["b"]) for each in on_line.suggestions)
+    assert "does not keep to its limits" in optimize(peak, maximize="y", require={"up": (5, 6)}).notes[0]
+
+
+def test_a_trade_off_is_explained_and_a_weak_response_only_warns(peak):
+    found = optimize(peak, target={"up": 1.8}, maximize="down")
+    assert "other goals' cost" in found.notes[0]
+    shares = [each.inputs["a"] for each in found.front]
+    assert shares == sorted(shares) and (shares[0], shares[-1]) == approx((0, 0.9), abs=0.03)
+    weak = optimize(peak, maximize=["y", "noise"])
+    assert "noise is weakly modelled" in weak.notes[0] and weak.inputs["a"] == approx(0.3, abs=0.1)
+
+
+def test_replicates_are_averaged_and_only_real_edges_are_named(fit):
+    a, b, c = np.array(np.meshgrid([1, 2, 3], [0, 1, 2], [1, 2, 3], [0, 1]))[:3].reshape(3, -1)
+    y = 10.0 * a - 3 * b + np.tile([-0.1, 0.1], 27)
+    y[np.flatnonzero((a == 3) & (b == 1) & (c == 1))] += [4, -4]  # the best single row, by luck
+    found = optimize(fit({"a": a, "b": b, "c": c, "y": y}, learner="linear"), maximize="y")
+    assert (found.best_measured.measured, len(found.best_measured.lines)) == ({"y": approx(30)}, 2)
+    assert found.edges == {"a": "upper end of the data"}
+
+
+def test_derringer_and_suichs_tyre(fit, public_data):
+    run = fit(pd.read_csv(public_data / "designs" / "tire.csv"), "abrasion,modulus,elongation,hardness")
+    limits = ["abrasion=120:", "modulus=1000:", "elongation=400:600", "hardness=60:75"]
+    found = optimize(
+        run, maximize={"abrasion": 170, "modulus": 1300}, target={"elongation": 500, "hardness": 67.5}, require=limits
+    )
+    assert list(found.inputs.values()) == approx([-0.02, 0.13, -0.87], abs=0.35)
+    assert found.desirability == approx(0.58, abs=0.05)

@@ -294,7 +294,9 @@ def test_refusals_change_nothing(command, run, tmp_path, to, out, message):
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize(("kind", "advice"), [("tga", "steps.csv"), ("diffusion", "fits.csv"), ("campaign", "1-clean")])
+@pytest.mark.parametrize(
+    ("kind", "advice"), [("tga", "tga export"), ("diffusion", "fits.csv"), ("campaign", "1-clean")]
+)
 def test_other_runs_say_what_to_use(released, tmp_path, kind, advice):
     with pytest.raises(InputError, match=advice):
         export(released / kind, "c", tmp_path / "m.c")

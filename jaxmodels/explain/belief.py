@@ -1,0 +1,107 @@
+"""What a few runs say about a response elsewhere: a Gaussian process that can be asked what another run would teach."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import scipy  # its parts load on first use
+
+from jaxmodels.learners.gaussian_process import Hyperparameters, LogPrior, negative_log_likelihood
+from jaxmodels.model.steps import matern
+
+MOST_ROWS = 600  # the best half of these, and a sample of the rest
+TUNING_ROWS = 200
+MOST_EVALUATIONS = 30
+NOISE_PRIOR = LogPrior(centre=-5.0, width=1.5, limits=(-4, 4))  # the limits are in widths
+VARIANCE_PRIOR = LogPrior(centre=0.0, width=1.0, limits=(-4, 4))
+USUAL_LENGTH, LENGTH_WIDTH = 0.7, 0.5  # a few rows cannot tell the factors' lengths far apart
+ADDITIVE_LENGTH = 3.0
+# Runs gather where it is good, so far from them a response is likely worse than their mean: by so many deviations.
+PESSIMISM = 2.0
+
+Features = Sequence[np.ndarray]  # (points, columns) for each factor; a unit is about a third of a number's range
+
+
+class Belief:
+    """A smooth surface over all the factors, plus a gentler curve for each alone.
+
+    It works on a scale midway between the values and their normal scores, so that one wild run cannot flatten the rest.
+    """
+
+    def __init__(self, features: Features, y: np.ndarray, ideal: float) -> None:
+        merit = np.sign(ideal) * y if np.isinf(ideal) else -np.abs(y - np.nan_to_num(ideal, nan=np.median(y)))
+        ranked = np.argsort(-merit, kind="stable")
+        rest = np.random.default_rng(0).permutation(ranked[MOST_ROWS // 2 :])
+        rows = np.random.default_rng(0).permutation(np.append(ranked[: MOST_ROWS // 2], rest[: MOST_ROWS // 2]))
+        self.features, y = [each[rows] for each in features], y[rows]
+        scores = scipy.special.ndtri((scipy.stats.rankdata(y) - 0.5) / len(y)) + _standardised(y)
+        self.scores = _standardised(scores) + (PESSIMISM * np.sign(ideal) if np.isinf(ideal) else 0)
+
+        self.floor = 0.0 if y.min() >= 0 else -np.inf  # what was never negative is not predicted so
+        values, first = np.unique(y, return_index=True)
+        spread, far = y.std() or abs(y.mean()) or 1.0, 1e3  # beyond the data the scale goes straight on
+        self._values = np.concatenate([values[:1] - far * spread, values, values[-1:] + far * spread])
+        self._knots = np.concatenate([self.scores[first[:1]] - far, self.scores[first], self.scores[first[-1:]] + far])
+
+    def to_values(self, scores: np.ndarray) -> np.ndarray:
+        return np.asarray(np.interp(scores, self._knots, self._values))
+
+    def to_score(self, value: float) -> float:
+        return float(np.interp(value, self._values, self._knots))
+
+    @cached_property
+    def settings(self) -> Hyperparameters:
+        tuning = [each[:TUNING_ROWS] for each in self.features]
+        owners = np.repeat(np.arange(len(tuning)), [each.shape[1] for each in tuning])
+        length = LogPrior(np.log(USUAL_LENGTH * np.sqrt(len(tuning))), LENGTH_WIDTH, limits=(-4, 4))
+        priors = [NOISE_PRIOR, VARIANCE_PRIOR, VARIANCE_PRIOR, *[length] * len(tuning)]
+        centres, widths = np.array([prior[:2] for prior in priors]).T
+        x, additive = np.hstack(tuning), [_additive(tuning, tuning)]
+
+        def unpacked(surprise: np.ndarray) -> Hyperparameters:
+            found = Hyperparameters.from_logs(centres + widths * surprise, trends=1)
+            return found._replace(lengths=found.lengths[owners])
+
+        def objective(surprise: np.ndarray) -> tuple[float, np.ndarray]:
+            value, slope = negative_log_likelihood(unpacked(surprise), x, self.scores[:TUNING_ROWS], additive)
+            return value + surprise @ surprise / 2, np.append(
+                slope[:3], np.bincount(owners, slope[3:])
+            ) * widths + surprise
+
+        limits, options = [prior.limits for prior in priors], {"maxfun": MOST_EVALUATIONS, "ftol": 1e-4}
+        return unpacked(scipy.optimize.minimize(objective, 0 * centres, jac=True, bounds=limits, options=options).x)
+
+    def covariance(self, a: Features, b: Features) -> np.ndarray:
+        _, signal, (additive,), lengths = self.settings
+        return np.asarray(
+            signal * matern(np.hstack(a) / lengths, np.hstack(b) / lengths)[0] + additive * _additive(a, b) + 1
+        )
+
+
+class Outlook:
+    """A belief at some points, on its own scale."""
+
+    def __init__(self, belief: Belief, features: Features) -> None:
+        self.belief, self.features, self.noise = belief, features, belief.settings.noise
+        known = belief.covariance(belief.features, belief.features) + self.noise * np.eye(len(belief.scores))
+        root = np.linalg.cholesky(known)
+        self._explained = scipy.linalg.solve_triangular(root, belief.covariance(belief.features, features), lower=True)
+        self.mean = scipy.linalg.solve_triangular(root, belief.scores, lower=True) @ self._explained
+        prior = belief.settings.signal + belief.settings.trends[0] + 1
+        self.variance = np.maximum(prior - np.sum(self._explained**2, axis=0), 0)
+
+    def suppose_measured(self, point: int) -> None:
+        """Whatever it gives, doubt will shrink around it."""
+        shared = self.belief.covariance([each[[point]] for each in self.features], self.features)[0]
+        taught = (shared - self._explained[:, point] @ self._explained) / np.sqrt(self.variance[point] + self.noise)
+        self._explained = np.vstack([self._explained, taught])
+        self.variance = np.maximum(self.variance - taught**2, 0)
+
+
+def _additive(a: Features, b: Features) -> np.ndarray:
+    each = (matern(one / ADDITIVE_LENGTH, other / ADDITIVE_LENGTH)[0] for one, other in zip(a, b, strict=True))
+    return np.asarray(sum(each) / len(a))
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    return np.asarray((values - values.mean()) / (values.std() or 1))

@@ -1,0 +1,1 @@
+"""Classical linear models: their terms, their tests, and which terms to keep."""
