@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxmodels.learners.base import LONG_TABLE, AsSingle, Examples, Family, Fit, Learner, TableSize
 from jaxmodels.learners.options import LearnerOptions
+from jaxmodels.learners.reduced import MOST_INPUTS, Reduced
 from jaxmodels.model.steps import Chain, Dense, Products, through
 
 MOST_LINEAR_INPUTS = 2_000
@@ -67,12 +68,19 @@ class Polynomial(Learner):
         rank = int(np.sum(singular > NEGLIGIBLE_SINGULAR_VALUE * singular[0]))
         left, singular, right = left[:, :rank], singular[:rank], right[:rank]
         projected = left.T @ (y - y.mean())
-        shrunk = self.ridge or rank >= len(y) - 1
+        is_saturated = rank >= len(y) - 1
+        if is_saturated and self == Polynomial("quadratic") and _is_two_level(x):  # all penalties are then as likely
+            return Reduced().fit(examples, seed)
+        shrunk = self.ridge or is_saturated
         penalty = _likeliest_penalty(singular, projected, y) if shrunk and rank else 0
         kept = singular**2 / (singular**2 + penalty)
         slopes = right.T @ (kept * projected / singular)
         line = Dense(slopes[None], np.array([y.mean() - centre @ slopes]))
         return Fit((*expand, line), weights=rank + 1, effective_weights=kept.sum() + 1)
+
+
+def _is_two_level(x: np.ndarray) -> bool:
+    return x.shape[1] <= MOST_INPUTS and all(len(np.unique(column)) == 2 for column in x.T)
 
 
 def _likeliest_penalty(singular: np.ndarray, projected: np.ndarray, y: np.ndarray) -> float:

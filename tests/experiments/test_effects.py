@@ -100,3 +100,13 @@ def test_the_textbook_cases(public_data):
     assert of("cement", ignore="Block", model="quadratic")[0].predicted_r2 == approx(0.61, abs=0.005)
     assert of("pest")[1]["estimate"][:3].tolist() == approx([48.9, 50.4, 65.4], abs=0.05)
     assert of("etch", "erate")[0].predicted_r2 == approx(0.83, abs=0.005)
+
+
+def test_a_quadratic_fit_of_a_saturated_fraction_keeps_its_real_effects(command, tmp_path):
+    sheet = design(dict.fromkeys("abcde", (-1, 1)), kind="fractional", runs=16).sheet
+    y = 3 * sheet["e"] + 2 * sheet["b"] * sheet["e"] + np.random.default_rng(0).normal(0, 0.5, 16)
+    sheet.assign(y=y).to_csv(tmp_path / "runs.csv", index=False)
+    ran = command(
+        "fit", tmp_path / "runs.csv", "--target", "y", "--learner", "quadratic", "--out", tmp_path / "run", "--json"
+    )
+    assert ran.json["scores"]["y"]["r2"] > 0.8
