@@ -169,7 +169,7 @@ def _equation(table: CodedTable, fit: LinearFit) -> dict[str, float]:
             for chosen in product(*choices):
                 if weight := prod(size / each.half_range for (_, size), each in zip(chosen, factors, strict=True)):
                     multiplied[spelled([label for label, _ in chosen if label])] += float(value * weight)
-    return dict(multiplied)
+    return dict(sorted(multiplied.items(), key=lambda item: item[0] != "intercept"))
 
 
 def _aliases(table: CodedTable, terms: Sequence[Term]) -> dict[str, list[str]]:

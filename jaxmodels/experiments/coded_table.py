@@ -14,7 +14,7 @@ from jaxmodels.model.inputs import Category
 from jaxmodels.model.lookup import matches
 from jaxmodels.regression.orders import Order
 from jaxmodels.regression.terms import Coding, Term, contrasts, terms_of
-from jaxmodels.tables.choosing import Asked, choose_inputs, is_block
+from jaxmodels.tables.choosing import Asked, choose_inputs, is_block, mostly_empty
 from jaxmodels.tables.dataset import resolve_columns, without_dropped
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tables.loading import TableSource, load_table
@@ -104,14 +104,19 @@ def code_table(data: TableSource, spec: EffectsSpec) -> CodedTable:
 
     named, blocks = resolve_columns(table, spec.factors), [table.column(spec.block)] if spec.block else []
     labels = [*resolve_columns(table, spec.categorical), *blocks]
-    asked = Asked(named and list(dict.fromkeys([*blocks, *named])), resolve_columns(table, spec.ignore), labels, ())
+    ignored = resolve_columns(table, spec.ignore)
+    ignored += [] if named else mostly_empty(table, [*labels, *ignored], notes)
+    asked = Asked(named and list(dict.fromkeys([*blocks, *named])), ignored, labels, ())
     inputs, columns = choose_inputs(table, asked, {response: table.numbers(response)}, notes)
     notes = [note.replace("--inputs", "--factors") for note in notes]
     if len(inputs) > MOST_FACTORS:
         raise InputError(f"{table.source} has {len(inputs)} factors, and the limit is {MOST_FACTORS}. Name --factors.")
     x = np.column_stack([each.code(columns[each.name])[:, 0] for each in inputs])
     if not (whole := ~np.isnan(x).any(axis=1)).all():
-        notes.append(f"Set aside for a missing setting: {at_lines(table.lines[~whole])}.")
+        gappy = listing(repr(each.name) for each, values in zip(inputs, x.T, strict=True) if np.isnan(values).any())
+        notes.append(f"Set aside for a gap in {gappy}: {at_lines(table.lines[~whole])}.")
+        if whole.sum() < FEWEST_ROWS:
+            raise InputError(f"{table.source}: nearly every row has a gap in {gappy}. Fill them, or use --ignore.")
     x, y = x[whole], table.numbers(response)[whole]
     _check_response(table.source, response, y, spec)
     if parts := mixture_parts(x):

@@ -15,7 +15,7 @@ from jaxmodels.model.derived import is_feature_of, molecule_columns
 from jaxmodels.model.inputs import Category, Input, Number
 from jaxmodels.names import loose
 from jaxmodels.runs.run import Run
-from jaxmodels.tables.choosing import Asked, choose_inputs, describe, is_block
+from jaxmodels.tables.choosing import Asked, choose_inputs, describe, is_block, mostly_empty
 from jaxmodels.tables.matching import conform, find_columns
 from jaxmodels.tables.sums import mixture_parts
 from jaxmodels.tables.suspects import identifier_reason
@@ -62,6 +62,7 @@ def factors_of_table(table: Table, columns: Columns, given: Sequence[str], notes
     blocks = [name for name in map(str, table.frame) if is_block(table, name)]
     targets = {name: table.numbers(name) for name in columns.responses}
     left_out = {*sure, *columns.ignored, *blocks}
+    left_out |= {*mostly_empty(table, [*left_out, *columns.responses, *columns.categorical], notes)}
     try:
         found = [
             each.name
@@ -83,14 +84,19 @@ def shared_factors(table: Table, candidates: Table, columns: Columns, notes: lis
     """The columns that both have, and the candidates under those names and in those units."""
     names = [name for name in map(str, table.frame) if name not in {*columns.responses, *columns.ignored}]
     inputs = [as_input(table, name, columns) for name in names]
-    shared = [each for each in inputs if each.name in find_columns(candidates, inputs)]
+    sources = find_columns(candidates, inputs)
+    shared = [each for each in inputs if each.name in sources]
     candidates = conform(candidates, shared)
     notes += candidates.notes
     labels = [each.name for each in shared if _names_rows(candidates, each, columns)]
-    if unused := [name for name in names if name in labels or name not in {each.name for each in shared}]:
-        notes.append(
-            f"Not used, since they only name the candidates or are not among their columns: {listing(unused)}."
-        )
+    lacking = [name for name in names if name not in {each.name for each in shared}]
+    unused = [*labels, *lacking]
+    if labels:
+        notes.append(f"Not used, since they only name the candidates: {listing(labels)}.")
+    if lacking:
+        extra = [name for name in map(str, candidates.frame) if not table.has(name) and name not in sources.values()]
+        advice = f" If one is among its other columns ({listing(extra)}), give it the same name." if extra else ""
+        notes.append(f"Not used, since {candidates.source} lacks them: {listing(lacking)}.{advice}")
     if not (factors := [name for name in names if name not in unused]):
         raise InputError(
             f"{candidates.source} has no column that describes the runs of {table.source}. Check its header."

@@ -102,8 +102,9 @@ def design(
     """
     spec = settle(DesignSpec, options)
     rng = np.random.default_rng(spec.seed)
-    space = _space(parse_dials(factors), constraint, spec)
+    space, said = _space(parse_dials(factors), constraint, spec)
     earlier, last_block, notes = _earlier(extend, space)
+    notes += said
     region = space.sample(REGION_POINTS, rng)
     models = [_Model.of(order, space, region) for order in ([spec.model] if spec.model else ORDERS)]
 
@@ -128,7 +129,7 @@ def design(
     return _described(sheet, spec, model, np.vstack([earlier, points]), notes)
 
 
-def _space(dials: list[Dial], constraints: str | Sequence[str], spec: DesignSpec) -> Space:
+def _space(dials: list[Dial], constraints: str | Sequence[str], spec: DesignSpec) -> tuple[Space, list[str]]:
     if not dials:
         raise InputError("Name the factors, such as --factor oven=40:100 --factor clay=a,b,c.")
     if taken := {dial.name for dial in dials} & {*spec.response, *([BLOCK] if spec.blocks > 1 else [])}:
@@ -140,8 +141,14 @@ def _space(dials: list[Dial], constraints: str | Sequence[str], spec: DesignSpec
         parts = [place for place, dial in enumerate(dials) if not dial.levels]
         if len(parts) < 2:
             raise InputError("A mixture needs two factors or more with ranges, such as --factor resin=0:1.")
-        return replace(space, limits=space.limits.with_total(parts, 1 if space.high[parts].max() <= 1 else 100))
-    return space
+        total = 1 if space.high[parts].max() <= 1 else 100
+        rule = f"{listing(dials[place].name for place in parts)} add up to {total}"
+        remedy = 'For other parts or another total, give their sum, such as --constraint "a + b + c = 1".'
+        low, high = space.low[parts], space.high[parts]
+        if not low.sum() < total < high.sum() or (low.sum() - low + (low + high) / 2 > total).sum() > 1:
+            raise InputError(f"These ranges leave little or no room for a mixture in which {rule}. {remedy}")
+        return replace(space, limits=space.limits.with_total(parts, total)), [f"{rule}. {remedy}"]
+    return space, []
 
 
 def _earlier(source: TableSource | None, space: Space) -> tuple[np.ndarray, int, list[str]]:

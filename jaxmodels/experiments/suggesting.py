@@ -31,6 +31,7 @@ from jaxmodels.tables.table import Table
 FEWEST_ROWS = 2
 MOST_CANDIDATES = 100_000
 MOST_PLANNED = 200
+SHOWN_DIGITS = 7
 POOL = 2_000
 REFINED_POINTS, NEAR_POINTS = 20, 25
 REFINING_REACHES = (0.2, 0.1, 0.03)
@@ -104,7 +105,7 @@ class _Adviser:
             found = Prediction(*(part[places] for part in predictions[goal.name]))
             columns |= {f"{goal.name}_pred": found.centre, f"{goal.name}_lo": found.low, f"{goal.name}_hi": found.high}
             columns |= {f"{goal.name}_chance": chance_within(goal, found).round(3)} if goal.is_limited else {}
-        return places, pd.DataFrame(columns)
+        return places, pd.DataFrame(columns).map(lambda value: float(f"{value:.{SHOWN_DIGITS}g}"))
 
 
 @keywords_from(SuggestSpec)
@@ -163,7 +164,7 @@ def suggest(
         raise InputError("Every allowed setting has been run or planned. Widen the factors, or add candidates.")
     sheet = listed.frame.iloc[places].reset_index(drop=True) if listed else space.frame(points[places])
     sheet = sheet.drop(columns=list(predicted), errors="ignore").join(predicted)
-    return Suggestions(sheet, [*notes, *_remarks(adviser, len(places), spec.batch)])
+    return Suggestions(sheet, [*notes, *_remarks(adviser, points[places], spec.batch)])
 
 
 def _columns(table: Table, run: Run | None, goals: Sequence[Goal], spec: SuggestSpec) -> Columns:
@@ -204,9 +205,17 @@ def _free_space(
     return evidence.with_mixture(space, space.read(table), notes)
 
 
-def _remarks(adviser: _Adviser, found: int, batch: int) -> list[str]:
+def _remarks(adviser: _Adviser, chosen: np.ndarray, batch: int) -> list[str]:
+    found = len(chosen)
+    untried = [
+        f"{dial.name} = {dial.labels[int(level)]}"
+        for dial, new, old in zip(adviser.space.dials, chosen.T, adviser.points.T, strict=True)
+        if dial.labels and not dial.is_exact
+        for level in np.setdiff1d(new[~np.isnan(new)], old)
+    ]
     rows = min(len(belief.scores) for belief in adviser.beliefs.values())
     remarks = {
+        f"Never run before, so their predictions are guesses: {listing(untried)}.": untried,
         f"Rows without results are taken as planned: {len(adviser.planned)}.": len(adviser.planned),
         f"Only {found} allowed settings are still to be run.": found < batch,
         f"With {rows} runs so far, the predictions are rough.": rows < SURE_ROWS_PER_FACTOR * len(adviser.space.dials),

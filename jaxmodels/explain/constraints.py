@@ -13,6 +13,7 @@ from jaxmodels.errors import InputError, suggest
 ROUNDING = 1e-9  # of the sizes of a limit's terms
 MOST_CHARACTERS = 1_000
 PROJECTIONS = 60
+_OF_RESULTS = "To limit a result, use --require."
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SIGNS = {"≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*"} | {sign: sign for sign in "+-*/()<>="}
 
@@ -96,7 +97,9 @@ def _as_python(text: str, names: Sequence[str], numbers: Sequence[str]) -> str:
     parts, after_number = [], False
     for found in token.finditer(text):
         if word := found["word"]:
-            raise InputError(f"--constraint {text!r}: there is no input {word!r}. {suggest(word, numbers)}")
+            raise InputError(
+                f"--constraint {text!r}: there is no input {word!r}. {suggest(word, numbers)} {_OF_RESULTS}"
+            )
         if name := found["name"]:
             name = name if name in names else next(each for each in names if each.lower() == name.lower())
             if name not in numbers:

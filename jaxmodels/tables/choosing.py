@@ -103,6 +103,14 @@ def _is_prediction(name: str, table: Table) -> bool:
     return part in ("pred", "lo", "hi", "spread", "chance") and {stem, f"{stem}_pred"} <= set(table.frame)
 
 
+def mostly_empty(table: Table, named: Collection[str], notes: list[str]) -> list[str]:
+    """Columns such as remarks, which cannot be an experiment's factors unless they are `named`."""
+    found = [name for name in map(str, table.frame) if name not in named and 0.5 < table.frame[name].isna().mean() < 1]
+    if found:
+        notes.append(f"Not used as factors, because they are mostly empty: {listing(map(repr, found))}.")
+    return found
+
+
 def is_block(table: Table, name: str) -> bool:
     """Whether a column names or numbers an experiment's blocks, as the length of a copolymer's block does not."""
     if not BLOCK.fullmatch(name):

@@ -16,7 +16,7 @@ from jaxmodels.tables.table import Table
 IDENTIFIER = re.compile(
     r"(.*[\W_])?(id|index|idx)"
     r"|(sample|specimen|run|test|trial|row|exp(eriment)?|obs|serial|s)?[\W_]*(no|nr|number|#)\.?"
-    r"|sample|specimen|run|row|trial|obs",
+    r"|sample|specimen|run|row|trial|obs|std|(std|standard|run)?[\W_]*order",
     re.IGNORECASE,
 )
 BATCH = re.compile(r"(.*[\W_])?(series|batch|lot|campaign|id)([\W_]*(no|nr|number))?", re.IGNORECASE)

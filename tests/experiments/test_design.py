@@ -110,6 +110,7 @@ def test_a_half_fraction_is_extended_by_the_other_half():
     ("options", "message"),
     [
         ("", "Name the factors"),
+        ("--factor a=10:60 --factor b=10:60 --factor c=10:60 --factor T=60:80 --kind mixture", "give their sum"),
         ("--factor a=5:1", "LOW:HIGH"),
         ("--factor a=5", "two levels"),
         ("--factor a=0:1 --factor A=0:2", "name of its own"),

@@ -8,7 +8,7 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
 import jaxmodels as jm
-from jaxmodels.experiments import design, effects
+from jaxmodels.experiments import design, effects, suggest
 from jaxmodels.explain.optimum import optimize
 
 
@@ -110,3 +110,10 @@ def test_a_quadratic_fit_of_a_saturated_fraction_keeps_its_real_effects(command,
         "fit", tmp_path / "runs.csv", "--target", "y", "--learner", "quadratic", "--out", tmp_path / "run", "--json"
     )
     assert ran.json["scores"]["y"]["r2"] > 0.8
+
+
+def test_run_orders_and_remarks_are_no_factors(surface):
+    order, remarks = np.arange(1, len(surface) + 1), pd.Series({0: "foamed", 5: "late"})
+    sheet = surface.assign(Std=order, StdOrder=order, RunOrder=order[::-1], Notes=remarks)
+    assert effects(sheet, response="y").equation == approx(effects(surface, response="y").equation)
+    assert list(suggest(sheet, maximize="y").sheet)[:4] == ["q", "u", "clay", "y_pred"]
