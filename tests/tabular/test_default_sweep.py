@@ -40,7 +40,7 @@ def test_the_whole_default_sweep_and_its_predictions(sweep, command, cases):
     run = jm.open_run(summary["run"])
     nets = run.leaderboard.query("learner == 'nets'")
     assert len(nets.drop_duplicates(["layers", "upper", "lower", "topology", "transfer"])) == len(nets) == 972
-    assert set(run.leaderboard["learner"]) == {"nets", "linear", "quadratic", "gp", "xgboost"}
+    assert set(run.leaderboard["learner"]) == {"nets", "linear", "quadratic", "reduced", "gp", "xgboost"}
     assert run.leaderboard["blend_weight"].sum() == pytest.approx(1)
     errors = run.predictions["predicted"] - run.predictions["measured"]
     assert summary["scores"]["strength"]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
