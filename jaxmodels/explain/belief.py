@@ -11,6 +11,7 @@ from jaxmodels.model.steps import matern
 
 MOST_ROWS = 600  # the best half of these, and a sample of the rest
 TUNING_ROWS = 200
+PIECE = 250  # points whose kernels are worked out together, so that they stay in the cache
 MOST_EVALUATIONS = 30
 NOISE_PRIOR = LogPrior(centre=-5.0, width=1.5, limits=(-4, 4))  # the limits are in widths
 VARIANCE_PRIOR = LogPrior(centre=0.0, width=1.0, limits=(-4, 4))
@@ -85,7 +86,9 @@ class Outlook:
         self.belief, self.features, self.noise = belief, features, belief.settings.noise
         known = belief.covariance(belief.features, belief.features) + self.noise * np.eye(len(belief.scores))
         root = np.linalg.cholesky(known)
-        self._explained = scipy.linalg.solve_triangular(root, belief.covariance(belief.features, features), lower=True)
+        pieces = ([each[at : at + PIECE] for each in features] for at in range(0, len(features[0]), PIECE))
+        shared = np.hstack([belief.covariance(belief.features, piece) for piece in pieces])
+        self._explained = scipy.linalg.solve_triangular(root, shared, lower=True)
         self.mean = scipy.linalg.solve_triangular(root, belief.scores, lower=True) @ self._explained
         prior = belief.settings.signal + belief.settings.trends[0] + 1
         self.variance = np.maximum(prior - np.sum(self._explained**2, axis=0), 0)
