@@ -15,7 +15,7 @@ from jaxmodels.experiments.spec import EffectsSpec
 from jaxmodels.keywords import keywords_from
 from jaxmodels.regression.choosing import P_TO_ENTER, P_TO_STAY, Lenth, lenth, scheffe_terms, stepwise, with_simpler
 from jaxmodels.regression.least_squares import LinearFit, Source, anova_table, fit_terms
-from jaxmodels.regression.terms import Term, factorial, independent, matrix_of
+from jaxmodels.regression.terms import Term, factorial, independent, matrix_of, width_of
 from jaxmodels.runs.summary import finite_or_none
 from jaxmodels.settings import settle
 from jaxmodels.tables.loading import TableSource
@@ -105,7 +105,7 @@ def _chosen(table: CodedTable, contrasts: Lenth | None) -> tuple[list[Term], lis
         rule = "The parts' highest order that adds significantly was chosen."
     else:
         offered = table.terms_of("quadratic")
-        if matrix_of(offered, [columns[:1] for columns in table.coding]).shape[1] > MOST_TERMS:
+        if width_of(offered, table.coding) > MOST_TERMS:
             offered = table.terms_of("linear")
         terms = stepwise(_within_limit(table, offered), table.coding, table.y, table.always)
         rule = f"Terms were chosen stepwise (p < {P_TO_STAY}), with those within them."
@@ -124,7 +124,7 @@ def _asked(table: CodedTable, spec: EffectsSpec) -> tuple[list[Term], list[str]]
 
 
 def _within_limit(table: CodedTable, terms: list[Term]) -> list[Term]:
-    if (size := sum(prod(table.coding[place].shape[1] for place in term) for term in terms)) > MOST_TERMS:
+    if (size := width_of(terms, table.coding)) > MOST_TERMS:
         raise InputError(
             f"The model has {size:,} terms, and the limit is {MOST_TERMS}. Name fewer --factors or --terms."
         )

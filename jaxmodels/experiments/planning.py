@@ -15,7 +15,7 @@ from jaxmodels.explain import typed
 from jaxmodels.keywords import keywords_from
 from jaxmodels.model.inputs import Category, Number
 from jaxmodels.regression.orders import Order
-from jaxmodels.regression.terms import Coding, Term, contrasts, independent, matrix_of, terms_of
+from jaxmodels.regression.terms import Coding, Term, contrasts, independent, matrix_of, terms_of, width_of
 from jaxmodels.settings import TableFile, settle
 from jaxmodels.tables.choosing import is_block
 from jaxmodels.tables.loading import TableSource, load_table
@@ -74,7 +74,7 @@ class _Model:
 
     @property
     def size(self) -> int:
-        return int(self(self.region[:1]).shape[1])
+        return width_of(self.terms, self.coding(self.region[:1]))
 
     @property
     def moments(self) -> np.ndarray:

@@ -47,9 +47,6 @@ class Belief:
     def to_values(self, scores: np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(scores, self._knots, self._values))
 
-    def to_score(self, value: float) -> float:
-        return float(np.interp(value, self._values, self._knots))
-
     @cached_property
     def settings(self) -> Hyperparameters:
         tuning = [each[:TUNING_ROWS] for each in self.features]
@@ -72,6 +69,12 @@ class Belief:
         limits, options = [prior.limits for prior in priors], {"maxfun": MOST_EVALUATIONS, "ftol": 1e-4}
         return unpacked(scipy.optimize.minimize(objective, 0 * centres, jac=True, bounds=limits, options=options).x)
 
+    @cached_property
+    def root(self) -> np.ndarray:
+        """The Cholesky factor of its own rows' covariance."""
+        noise = self.settings.noise * np.eye(len(self.scores))
+        return np.linalg.cholesky(self.covariance(self.features, self.features) + noise)
+
     def covariance(self, a: Features, b: Features) -> np.ndarray:
         _, signal, (additive,), lengths = self.settings
         return np.asarray(
@@ -84,12 +87,10 @@ class Outlook:
 
     def __init__(self, belief: Belief, features: Features) -> None:
         self.belief, self.features, self.noise = belief, features, belief.settings.noise
-        known = belief.covariance(belief.features, belief.features) + self.noise * np.eye(len(belief.scores))
-        root = np.linalg.cholesky(known)
         pieces = ([each[at : at + PIECE] for each in features] for at in range(0, len(features[0]), PIECE))
         shared = np.hstack([belief.covariance(belief.features, piece) for piece in pieces])
-        self._explained = scipy.linalg.solve_triangular(root, shared, lower=True)
-        self.mean = scipy.linalg.solve_triangular(root, belief.scores, lower=True) @ self._explained
+        self._explained = scipy.linalg.solve_triangular(belief.root, shared, lower=True)
+        self.mean = scipy.linalg.solve_triangular(belief.root, belief.scores, lower=True) @ self._explained
         prior = belief.settings.signal + belief.settings.trends[0] + 1
         self.variance = np.maximum(prior - np.sum(self._explained**2, axis=0), 0)
 

@@ -51,7 +51,10 @@ class Problem:
 
     def cost(self, points: np.ndarray) -> np.ndarray:
         """Negative where a point is allowed. Elsewhere it slopes back towards the requirements, or the data."""
-        region, centres = self.region, self.centres(points)
+        return self._cost(points, self.centres(points))
+
+    def _cost(self, points: np.ndarray, centres: dict[str, np.ndarray]) -> np.ndarray:
+        region = self.region
         remote, short = region.remoteness(points), shortfall(self.goals, centres)
         is_out = (
             (remote > self.furthest) | (self.supported & region.excludes(points)) | region.breaks_constraints(points)
@@ -92,15 +95,14 @@ class Problem:
     def experiments(
         self, points: np.ndarray, optimum: np.ndarray, learned: pd.DataFrame, count: int
     ) -> list[Experiment]:
+        if not count:
+            return []
         region, points = self.region, np.vstack([optimum, points])
-        forecasts = {}
-        for goal in self.goals if count else ():
+        x, features, forecasts = region.coded(points), region.features(points), {}
+        for goal in self.goals:
             known = learned[goal.name].notna().to_numpy()
             belief = Belief(region.features(region.rows[known]), learned[goal.name].to_numpy()[known], goal.ideal)
-            modelled = self.predictors[goal.name](region.coded(points))
-            forecasts[goal.name] = Forecast(Outlook(belief, region.features(points)), modelled)
-        if not forecasts:
-            return []
+            forecasts[goal.name] = Forecast(Outlook(belief, features), self.predictors[goal.name](x))
         is_open = (region.remoteness(points) > 1e-6) & (points != optimum).any(axis=1)
         chosen = next_experiments(
             self.goals, forecasts, is_open, [0], count, lambda at: region.distances(points, points[[at]])[:, 0]
@@ -113,7 +115,9 @@ class Problem:
 
         def met(points: np.ndarray) -> np.ndarray:
             centres = self.centres(points)
-            return np.where(self.cost(points) < 0, [goal.met(centres[goal.name]) for goal in aimed], -np.inf).T
+            return np.where(
+                self._cost(points, centres) < 0, [goal.met(centres[goal.name]) for goal in aimed], -np.inf
+            ).T
 
         return [self.setting(point) for point in trade_off.front(met, self.region, points, rng)]
 

@@ -44,9 +44,11 @@ def fit_means(peak: Law, terms: pd.DataFrame, means: Mapping[str, np.ndarray], p
     ln_peak = evaluate(peak.in_logs, terms.to_numpy(float))
     ln_fuel = (terms["ln_thickness"] + terms["ln_learned_heat"]).to_numpy()
 
+    chains = {name: _ln_mean(name) for name in means}
+
     def surprises(values: np.ndarray) -> np.ndarray:
         logs = np.column_stack([ln_peak, share.design @ values[:-1], ln_fuel + values[-1]])
-        misses = np.concatenate([evaluate(_ln_mean(name), logs) - np.log(y) for name, y in means.items()])
+        misses = np.concatenate([evaluate(chains[name], logs) - np.log(y) for name, y in means.items()])
         # A test's two means are largely one measurement.
         return np.append(np.nan_to_num(misses) / TEST_SCATTER / np.sqrt(len(means)), (values - centres) / widths)
 
@@ -54,7 +56,7 @@ def fit_means(peak: Law, terms: pd.DataFrame, means: Mapping[str, np.ndarray], p
     fitted = share.with_values(np.array(own))
     fuel_chain = (taking_terms(terms, ["ln_thickness", "ln_learned_heat"]), linear(1, 1, plus=fuel))
     logs = Join((peak.in_logs, fitted.in_logs, fuel_chain))
-    return {name: Law((logs, *_ln_mean(name)), fitted.coefficients | {"fuel": float(fuel)}) for name in means}
+    return {name: Law((logs, *chains[name]), fitted.coefficients | {"fuel": float(fuel)}) for name in means}
 
 
 def _ln_mean(name: str) -> Chain:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxmodels.regression.least_squares import NO_SCATTER, LinearFit, Source, fit_terms
 from jaxmodels.regression.orders import Order
-from jaxmodels.regression.terms import Coding, Term, independent, matrix_of, terms_of, within
+from jaxmodels.regression.terms import Coding, Term, independent, matrix_of, terms_of, width_of, within
 
 P_TO_STAY = 0.1
 P_TO_ENTER = 0.05
@@ -24,7 +24,6 @@ class Lenth(NamedTuple):
 
     terms: list[Term]
     coefficients: np.ndarray
-    pseudo_error: float
     p: np.ndarray
 
     @property
@@ -44,7 +43,7 @@ def lenth(terms: Sequence[Term], coding: Coding, y: np.ndarray) -> Lenth | None:
     noise = np.abs(np.random.default_rng(0).normal(size=(LENTH_DRAWS // len(coefficients), len(coefficients))))
     by_chance = np.sort(noise / _pseudo_errors(noise)[:, None], axis=None)
     p = 1 - np.searchsorted(by_chance, np.abs(coefficients) / error) / (len(by_chance) + 1)
-    return Lenth(list(terms[1:]), coefficients, error, p)
+    return Lenth(list(terms[1:]), coefficients, p)
 
 
 def _pseudo_errors(sizes: np.ndarray) -> np.ndarray:
@@ -60,7 +59,7 @@ def with_simpler(terms: Collection[Term]) -> list[Term]:
 def stepwise(terms: Sequence[Term], coding: Coding, y: np.ndarray, always: Collection[Term]) -> list[Term]:
     """Backwards from all the terms if the rows can test them. If not, forwards from those that `always` stay."""
     kept = independent(terms, coding)
-    if len(y) - matrix_of(kept, coding).shape[1] < FEWEST_ERROR_DF:
+    if len(y) - width_of(kept, coding) < FEWEST_ERROR_DF:
         kept = _forwards(terms, coding, y, [term for term in kept if term in always])
     while True:
         needed = {*always}.union(*map(within, kept))

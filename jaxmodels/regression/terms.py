@@ -1,5 +1,6 @@
 """The terms of a linear model, and their columns."""
 
+import math
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations, combinations_with_replacement
 
@@ -65,11 +66,16 @@ def matrix_of(terms: Iterable[Term], coding: Coding) -> np.ndarray:
     return np.hstack([columns_of(term, coding) for term in terms])
 
 
+def width_of(terms: Iterable[Term], coding: Coding) -> int:
+    """The columns of their matrix."""
+    return sum(math.prod(coding[place].shape[1] for place in term) for term in terms)
+
+
 def spans_of(terms: Iterable[Term], coding: Coding) -> dict[Term, range]:
     """Each term's columns in the matrix."""
     spans, start = {}, 0
     for term in terms:
-        spans[term] = range(start, start := start + int(np.prod([coding[place].shape[1] for place in term])))
+        spans[term] = range(start, start := start + width_of([term], coding))
     return spans
 
 
