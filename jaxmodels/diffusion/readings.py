@@ -90,13 +90,11 @@ def _kelvin(values: np.ndarray, table: Table, name: str, spec: SheetSpec) -> np.
 
 def _gather_blocks(table: Table, spec: SheetSpec) -> tuple[list[Readings], list[str]]:
     """Curves side by side may each have a column of times, all under one name."""
-    time_name, order = table.column(spec.time), list(map(str, table.frame))
-    times = [name for name in order if re.fullmatch(rf"{re.escape(time_name)}( \(\d+\))?", name)]
+    time_name = table.column(spec.time)
+    times = [name for name in map(str, table.frame) if re.fullmatch(rf"{re.escape(time_name)}( \(\d+\))?", name)]
     blocks = defaultdict(list)
     for name in resolve_columns(table, spec.concentration):
-        blocks[next((each for each in reversed(times) if order.index(each) < order.index(name)), time_name)].append(
-            name
-        )
+        blocks[table.nearest_before(name, times) or time_name].append(name)
     gathered = [_gather(table, spec, own_time, names) for own_time, names in blocks.items()]
     notes = dict.fromkeys(note for _, own in gathered for note in own)
     return [curve for curves, _ in gathered for curve in curves], list(notes)

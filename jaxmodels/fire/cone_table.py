@@ -35,7 +35,9 @@ def read(path: Path, lines: Lines, source: str, reading: Reading) -> list[ConeTe
     table = table_under(HEADER, lines, source, reading.decimal)
     conditions = Conditions.in_lines(lines, source).with_json_beside(path)
     times = [name for name in map(str, table.frame) if TIME.search(name) and _is_time(table, name)]
-    columns = [(name, _nearest_before(table, name, times)) for name in _heat_release_columns(table, times, path.name)]
+    columns = [
+        (name, table.nearest_before(name, times) or times[0]) for name in _heat_release_columns(table, times, path.name)
+    ]
     places = [(name, time, rows) for name, time in columns for rows in _stacked(_seconds(table, time))]
     tests = []
     for place, (name, own_time, rows) in enumerate(places):
@@ -112,12 +114,6 @@ def _heat_release_columns(table: Table, times: list[str], file: str) -> list[str
 
 def _is_power(unit: str) -> bool:
     return bool(unit) and "/" not in unit and convert(np.ones(1), unit, "kW") is not None
-
-
-def _nearest_before(table: Table, name: str, times: list[str]) -> str:
-    """Tests side by side may each have their own."""
-    order = list(table.frame)
-    return next((time for time in reversed(times) if order.index(time) < order.index(name)), times[0])
 
 
 def _kW_m2(table: Table, name: str, area_m2: float | None) -> np.ndarray:

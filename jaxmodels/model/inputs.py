@@ -79,3 +79,8 @@ Input = Annotated[Number | Category, Field(discriminator="kind")]
 def code(inputs: Sequence[Input], columns: Mapping[str, np.ndarray]) -> np.ndarray:
     """The (rows, terms) matrix that a model's chains take."""
     return np.hstack([column.code(columns[column.name]) for column in inputs])
+
+
+def are_categories(inputs: Sequence[Input]) -> np.ndarray:
+    """For each column of that matrix."""
+    return np.array([isinstance(column, Category) for column in inputs for _ in column.terms])

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels.errors import InputError
-from jaxmodels.model.inputs import Category, Input, Number, code
+from jaxmodels.model.inputs import Input, Number, are_categories, code
 from jaxmodels.names import loose
 from jaxmodels.tables.choosing import Asked, choose_inputs
 from jaxmodels.tables.designs import is_small_design
@@ -78,7 +78,7 @@ class Dataset:
     @property
     def is_category(self) -> np.ndarray:
         """For each column of `x`."""
-        return _is_category(self.inputs)
+        return are_categories(self.inputs)
 
 
 def resolve_columns(table: Table, typed: Sequence[str]) -> list[str]:
@@ -131,7 +131,7 @@ def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Col
         lines = np.concatenate([lines, test.lines])
 
     x = code(inputs, columns)
-    is_design = is_small_design(x if parts is None else x[parts != Part.TEST], _is_category(inputs))
+    is_design = is_small_design(x if parts is None else x[parts != Part.TEST], are_categories(inputs))
     grouping = group_rows(x, list(targets.values()), labels, is_design, table.source)
     shared_caveats = [*grouping.caveats, *filter(None, [advice])]
     return Dataset(
@@ -150,10 +150,6 @@ def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Col
         notes=(*notes, *grouping.notes),
         caveats={name: [*shared_caveats, *filter(None, [restated.get(name)])] for name in targets},
     )
-
-
-def _is_category(inputs: Sequence[Input]) -> np.ndarray:
-    return np.array([isinstance(column, Category) for column in inputs for _ in column.terms])
 
 
 def without_dropped(table: Table, lines: Sequence[int], notes: list[str]) -> Table:

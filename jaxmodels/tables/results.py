@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from jaxmodels.model.inputs import Category, Input, Number, code
+from jaxmodels.model.inputs import Input, Number, are_categories, code
 from jaxmodels.names import loose
 from jaxmodels.tables.designs import is_small_design
 from jaxmodels.tables.spellings import REPLICATE, SCATTER, SUMMARY
@@ -144,8 +144,7 @@ class _Sheet(NamedTuple):
         return code(settings, {column.name: self.columns[column.name][:_MOST_ROWS] for column in settings})
 
     def _is_design(self, settings: Sequence[Input]) -> bool:
-        is_category = np.array([isinstance(column, Category) for column in settings for _ in column.terms])
-        return is_small_design(self._coded(settings), is_category)
+        return is_small_design(self._coded(settings), are_categories(settings))
 
     def _is_explained(self, name: str, settings: Sequence[Input]) -> bool:
         """By a plane through the settings, or one with their squares, on rows left out one at a time."""

@@ -1,6 +1,6 @@
 """A table that has been read: columns of numbers or text, and where each row came from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -93,6 +93,11 @@ class Table:
         """From a column's cells, a row of units or its heading; "" if none of them says."""
         name = self.column(name)
         return unit_of(name, self.units.get(name, ""))
+
+    def nearest_before(self, name: str, among: Collection[str]) -> str | None:
+        """The closest of some columns to the left of one, as curves side by side each have their times."""
+        order = list(map(str, self.frame))
+        return next((each for each in reversed(order[: order.index(name)]) if each in among), None)
 
     def has(self, name: str) -> bool:
         return loose(name) in map(loose, map(str, self.frame.columns))
