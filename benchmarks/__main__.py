@@ -5,7 +5,7 @@ import platform
 import joblib
 
 OF_SPEED = ("grid", "lm", "module", "release", "sizes", "commands", "scaling", "gpu")
-OF_ACCURACY = ("accuracy", "effort", "intervals", "small", "suggest")
+OF_ACCURACY = ("accuracy", "effort", "intervals", "small", "suggest", "classes", "knowledge", "formula")
 PARTS = (*OF_SPEED, *OF_ACCURACY, "tga", "chemistry", "synth", "fire", "microscale")
 QUICK = ("grid", "lm")
 

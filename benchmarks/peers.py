@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.stats import loguniform, randint, uniform
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import KFold, RandomizedSearchCV
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 from uv import find_uv_bin
@@ -70,6 +71,20 @@ def tuned_xgboost():
 
 def quadratic():
     return make_pipeline(_coding(), PolynomialFeatures(2), LinearRegression())
+
+
+def classifiers():
+    """A forest, gradient boosting and logistic regression. The last two are tuned for the log loss."""
+    tuning = {"cv": StratifiedKFold(3, shuffle=True, random_state=0), "scoring": "neg_log_loss"}
+    space = {"max_iter": [25, 50, 100], "max_depth": [2, 5], "min_samples_leaf": [5]}
+    models = {
+        "forest": lambda: RandomForestClassifier(500, random_state=0),
+        "boosting": lambda: GridSearchCV(
+            HistGradientBoostingClassifier(max_features=0.5, random_state=0), space, **tuning
+        ),
+        "logistic": lambda: GridSearchCV(LogisticRegression(max_iter=1000), {"C": np.logspace(-2, 2, 5)}, **tuning),
+    }
+    return {name: lambda make=make: make_pipeline(_coding(), make()) for name, make in models.items()}
 
 
 def _coding():

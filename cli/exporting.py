@@ -27,4 +27,4 @@ def export(
         return
     show(f"Wrote {out} ({exported.bytes / 1000:,.0f} kB).")
     if exported.equations:
-        show("It also holds the equation and the table of weights.")
+        show("It also shows the equation.")

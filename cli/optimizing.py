@@ -14,10 +14,16 @@ if TYPE_CHECKING:
     from jaxmodels.explain.optimum import Optimum
 
 Several = list[str] | None
-Maximize = Annotated[Several, typer.Option(metavar="A", help="A result to make large; A=VALUE says what is enough.")]
-Minimize = Annotated[Several, typer.Option(metavar="A", help="A result to make small; A=VALUE says what is enough.")]
+Maximize = Annotated[
+    Several, typer.Option(metavar="A", help="A result to make large; A=VALUE says what is enough, or which class.")
+]
+Minimize = Annotated[
+    Several, typer.Option(metavar="A", help="A result to make small; A=VALUE says what is enough, or which class.")
+]
 Target = Annotated[Several, typer.Option(metavar="A=VALUE", help="A result and the value to hit.")]
-Require = Annotated[Several, typer.Option(metavar="A=LO:HI", help="A result's limits. Either end may be left out.")]
+Require = Annotated[
+    Several, typer.Option(metavar="A=LO:HI", help="A result's limits. Either end may be left out. Or A=CLASS.")
+]
 Weight = Annotated[Several, typer.Option(metavar="A=W", help="How much a goal counts; 1 unless given.")]
 Constraint = Annotated[Several, typer.Option(metavar="…", help='A linear limit on inputs, such as "a + 2*b <= 130".')]
 
@@ -67,11 +73,14 @@ def _print_optimum(found: "Optimum") -> None:
     import pandas as pd
 
     for name, value in found.predicted.items():
-        low, high = found.interval[name]
-        show(f"{name} is predicted to be {value:.5g} at the optimum (90% interval {low:.5g} to {high:.5g}).")
+        if name in found.interval:
+            low, high = found.interval[name]
+            show(f"{name} is predicted to be {value:.5g} at the optimum (90% interval {low:.5g} to {high:.5g}).")
+        elif name in {*found.goals, *found.chances}:
+            show(f"The chance {name} is {_odds(value)} at the optimum.")
     for name, chance in found.chances.items():
-        odds = "over 99%" if chance > 0.99 else f"{chance:.0%}"
-        show(f"The chance that a measurement of {name} there keeps to its limits is {odds}.")
+        if name in found.interval:
+            show(f"The chance that a measurement of {name} there keeps to its limits is {_odds(chance)}.")
     for name, edge in found.edges.items():
         show(f"{name} is at the {edge}; a better point may lie beyond.")
     columns = {"optimum": found.inputs | found.predicted}
@@ -91,6 +100,10 @@ def _print_optimum(found: "Optimum") -> None:
     if found.front:
         show(f"\n{' and '.join(found.goals)} pull against each other. Each of these is the best for some weighting:")
         show(pd.DataFrame([each.inputs | each.predicted for each in found.front]))
+
+
+def _odds(chance: float) -> str:
+    return "over 99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def _cell(value: str | float | None) -> str:

@@ -17,7 +17,9 @@ from .runs.run import Run as Run
 from .runs.run import open_run as open_run
 from .scoring import Scores as Scores
 from .tabular.estimators import NetRegressor as NetRegressor
+from .tabular.estimators import SweepClassifier as SweepClassifier
 from .tabular.estimators import SweepRegressor as SweepRegressor
+from .tabular.workflow import fit as fit
 from .tabular.workflow import sweep as sweep
 from .training.curves import CurveFit as CurveFit
 from .training.curves import least_squares as least_squares

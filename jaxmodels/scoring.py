@@ -56,6 +56,40 @@ def measure(measured: NumpyOrJax, predicted: NumpyOrJax, weights: NumpyOrJax | f
     )
 
 
+class ClassScores(NamedTuple):
+    """How well probabilities match the classes that were found."""
+
+    log_loss: float  # the mean of -ln(the probability given to the true class)
+    accuracy: float  # the share of rows whose likeliest class was the true one
+    balanced_accuracy: float  # the mean of that share over the classes
+
+
+def measure_classes(places: np.ndarray, chances: np.ndarray) -> ClassScores:
+    """Score `chances` (rows, classes) against the `places` of the true classes."""
+    is_right = chances.argmax(axis=1) == places
+    return ClassScores(
+        log_loss=float(np.mean(row_errors(places, chances) ** 2)),
+        accuracy=float(is_right.mean()),
+        balanced_accuracy=float(np.mean([is_right[places == place].mean() for place in np.unique(places)])),
+    )
+
+
+def row_errors(measured: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Numbers whose squares are each row's loss: its error, or for classes the root of its log loss."""
+    if predicted.ndim == 1:
+        return np.asarray(predicted - measured)
+    return np.asarray(np.sqrt(-np.log(np.minimum(predicted[np.arange(len(measured)), measured.astype(int)], 1))))
+
+
+def with_errors(measured: np.ndarray, predicted: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """The predictions, moved so that these are their `row_errors`. The false classes keep their proportions."""
+    if predicted.ndim == 1:
+        return np.asarray(measured + errors)
+    is_true, chance = measured[:, None] == np.arange(predicted.shape[1]), np.exp(-(errors[:, None] ** 2))
+    false = np.where(is_true, 0, predicted)
+    return np.asarray(np.where(is_true, chance, (1 - chance) * false / false.sum(axis=1, keepdims=True)))
+
+
 def _ratio(top: NumpyOrJax, bottom: NumpyOrJax) -> NumpyOrJax:
     """NaN where `bottom` is 0, without a warning."""
     xp = top.__array_namespace__()

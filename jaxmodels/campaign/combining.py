@@ -7,10 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from jaxmodels.campaign.run import FINISHED, CampaignSummary, Cell
+from jaxmodels.runs.summary import ClassTargetScores
 from jaxmodels.runs.workflow import Results
 from jaxmodels.tables.writing import to_csv
 from jaxmodels.tabular.leaderboard import COLUMNS
-from jaxmodels.tabular.run import SweepRun
+from jaxmodels.tabular.run import CLASS_SCORES, SweepRun
 from jaxmodels.tabular.spec import SweepSpec
 
 Cells = dict[str, Cell]
@@ -73,11 +74,10 @@ def _scores(member: Ended) -> Iterator[Cells]:
         yield {"target": ",".join(member.spec.target), **unscored, "status": f"failed: {member.outcome}"}
         return
     for target, scores in member.outcome.typed_summary.scores.items():
+        figures = CLASS_SCORES if isinstance(scores, ClassTargetScores) else ["rmse", "mae", "r2"]
         yield {
             "target": target,
-            "rmse": scores.rmse,
-            "mae": scores.mae,
-            "r2": scores.r2,
+            **{name: getattr(scores, name) for name in figures},
             "scored_on": scores.scored_on,
             "model": scores.model,
             "status": FINISHED,

@@ -11,7 +11,7 @@ from jaxmodels.errors import InputError
 from jaxmodels.model.fitted import Model
 from jaxmodels.runs.manifest import SUMMARY
 from jaxmodels.runs.run import Block, Run
-from jaxmodels.runs.summary import TargetScores, Totals
+from jaxmodels.runs.summary import AnyScores, Totals
 from jaxmodels.tabular.run import SweepRun, training_in_words
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ Cell = bool | int | float | str | None
 class CampaignSummary(Totals):
     runs: list[dict[str, Cell]]  # the rows of scores.csv, whose columns depend on which settings differ
     failed: list[str] = field(default_factory=list)
-    scores: dict[str, dict[str, TargetScores]]  # by finished run, then target
+    scores: dict[str, dict[str, AnyScores]]  # by finished run, then target
     notes: tuple[str, ...]
 
 

@@ -1,6 +1,6 @@
 """`suggest`: the next runs worth making, from a table or from a run's model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,15 +14,17 @@ from jaxmodels.experiments.space import Dial, Space, parse_dials
 from jaxmodels.experiments.spec import SuggestSpec
 from jaxmodels.explain import typed
 from jaxmodels.explain.belief import Belief, Outlook
-from jaxmodels.explain.experiments import Forecast, chance_within, next_experiments, worth
+from jaxmodels.explain.experiments import ClassForecast, Forecast, chance_within, next_experiments, worth
 from jaxmodels.explain.goals import Goal, parse_goals
 from jaxmodels.explain.optimum import open_sweep
 from jaxmodels.keywords import keywords_from
+from jaxmodels.model.classes import Classes
 from jaxmodels.model.derived import molecule_columns
 from jaxmodels.model.fitted import Prediction
 from jaxmodels.model.inputs import Category
 from jaxmodels.runs.run import Run
 from jaxmodels.settings import TableFile, settle
+from jaxmodels.tables.classes import possible_classes
 from jaxmodels.tables.dataset import resolve_columns
 from jaxmodels.tables.loading import TableSource, load_table
 from jaxmodels.tables.reading import from_frame
@@ -55,21 +57,17 @@ class _Adviser:
             if (known := ~np.isnan(y)).sum() < FEWEST_ROWS:
                 raise InputError(f"{table.source} needs {FEWEST_ROWS} rows with {goal.name!r}. Start with `design`.")
             self.goals.append(goal.over(y))
-            self.beliefs[goal.name] = Belief(encode(self.points[known]), y[known], goal.ideal)
+            self.beliefs[goal.name] = Belief(encode(self.points[known]), y[known], goal.ideal, bool(goal.of_class))
             is_planned &= ~known
         self.planned = self.points[is_planned & ~np.isnan(self.points).any(axis=1)][-MOST_PLANNED:]
 
     def forecasts(self, points: np.ndarray) -> dict[str, Forecast]:
         features = self.encode(points)
-        forecasts = {name: Forecast(Outlook(belief, features)) for name, belief in self.beliefs.items()}
+        outlooks = {goal: Outlook(self.beliefs[goal.name], features) for goal in self.goals}
         if not self.run:
-            return forecasts
+            return {goal.name: (ClassForecast if goal.of_class else Forecast)(each) for goal, each in outlooks.items()}
         found = self.run.predict(self.space.frame(points))
-        parts = {
-            name: [found[f"{name}_{part}"].to_numpy(float) for part in ("pred", "lo", "hi", "spread")]
-            for name in forecasts
-        }
-        return {name: replace(each, modelled=Prediction(*parts[name])) for name, each in forecasts.items()}
+        return {goal.name: Forecast(each, _prediction(goal, found)) for goal, each in outlooks.items()}
 
     def searched(self, rng: np.random.Generator) -> np.ndarray:
         """Points all over the space, and ever more closely around the best of them."""
@@ -103,9 +101,18 @@ class _Adviser:
         columns: dict[str, np.ndarray] = {}
         for goal in self.goals:
             found = Prediction(*(part[places] for part in predictions[goal.name]))
+            if goal.of_class:
+                columns[goal.name] = found.centre.round(3)
+                continue
             columns |= {f"{goal.name}_pred": found.centre, f"{goal.name}_lo": found.low, f"{goal.name}_hi": found.high}
             columns |= {f"{goal.name}_chance": chance_within(goal, found).round(3)} if goal.is_limited else {}
         return places, pd.DataFrame(columns).map(lambda value: float(f"{value:.{SHOWN_DIGITS}g}"))
+
+
+def _prediction(goal: Goal, predicted: pd.DataFrame) -> Prediction:
+    if goal.of_class:
+        return Prediction.of_chance(predicted[goal.name].to_numpy(float))
+    return Prediction(*(predicted[f"{goal.name}_{part}"].to_numpy(float) for part in ("pred", "lo", "hi", "spread")))
 
 
 @keywords_from(SuggestSpec)
@@ -126,7 +133,8 @@ def suggest(
 
     Args:
         data: A table of the runs so far, or a sweep's run. A row without results counts as planned.
-        maximize: A response, or several, to make large. A mapping gives the value that is enough.
+        maximize: A response, or several, to make large. A mapping gives the value that is enough, or the class
+            whose chance is meant.
         minimize: The same, to make small.
         target: Responses and the values to hit.
         require: Responses and their limits, as (low, high).
@@ -143,7 +151,9 @@ def suggest(
     )
     table = from_frame(run.data) if run else load_table(data, spec)  # type: ignore[arg-type]
     names = [each.name for each in run.model.targets] if run else list(map(str, table.frame))
-    goals = parse_goals(names, maximize, minimize, target, require, weight)
+    classes = run.model.classes if run else possible_classes(table)
+    goals = parse_goals(names, maximize, minimize, target, require, weight, classes)
+    table = _with_chances(table, goals, classes)
     columns, notes = _columns(table, run, goals, spec), [] if run else list(table.notes)
     given = [replace(dial, name=table.column(dial.name)) for dial in given]
     if clash := {dial.name for dial in given} & set(columns.responses):
@@ -167,12 +177,20 @@ def suggest(
     return Suggestions(sheet, [*notes, *_remarks(adviser, points[places], spec.batch)])
 
 
+def _with_chances(table: Table, goals: Sequence[Goal], classes: Mapping[str, Classes]) -> Table:
+    """With a column of 1 and 0 for each class that has a goal."""
+    for goal in goals:
+        if name := goal.of_class:
+            indicator = classes[name].indicators(name, table.labels(name))[goal.name]
+            table = table.with_columns({goal.name: indicator})
+    return table
+
+
 def _columns(table: Table, run: Run | None, goals: Sequence[Goal], spec: SuggestSpec) -> Columns:
     responses = [goal.name for goal in goals]
     if not run:
-        return Columns(
-            responses, *(resolve_columns(table, each) for each in (spec.ignore, spec.categorical, spec.smiles))
-        )
+        ignored, *others = (resolve_columns(table, each) for each in (spec.ignore, spec.categorical, spec.smiles))
+        return Columns(responses, [*ignored, *(goal.of_class for goal in goals if goal.of_class)], *others)
     if spec.ignore or spec.categorical or spec.smiles:
         raise InputError(
             "A run's model has its own inputs. Leave out --ignore, --categorical and --smiles, or give its table."

@@ -14,6 +14,7 @@ TUNING_ROWS = 200
 PIECE = 250  # points whose kernels are worked out together, so that they stay in the cache
 MOST_EVALUATIONS = 30
 NOISE_PRIOR = LogPrior(centre=-5.0, width=1.5, limits=(-4, 4))  # the limits are in widths
+CLASS_NOISE_PRIOR = LogPrior(centre=-1.0, width=0.3, limits=(-4, 4))  # a smooth surface misses a step of 1 or 0
 VARIANCE_PRIOR = LogPrior(centre=0.0, width=1.0, limits=(-4, 4))
 USUAL_LENGTH, LENGTH_WIDTH = 0.7, 0.5  # a few rows cannot tell the factors' lengths far apart
 ADDITIVE_LENGTH = 3.0
@@ -29,14 +30,16 @@ class Belief:
     It works on a scale midway between the values and their normal scores, so that one wild run cannot flatten the rest.
     """
 
-    def __init__(self, features: Features, y: np.ndarray, ideal: float) -> None:
+    def __init__(self, features: Features, y: np.ndarray, ideal: float, is_class: bool = False) -> None:
+        """For a class, `y` is 1 or 0."""
+        self._noise_prior = CLASS_NOISE_PRIOR if is_class else NOISE_PRIOR
         merit = np.sign(ideal) * y if np.isinf(ideal) else -np.abs(y - np.nan_to_num(ideal, nan=np.median(y)))
         ranked = np.argsort(-merit, kind="stable")
         rest = np.random.default_rng(0).permutation(ranked[MOST_ROWS // 2 :])
         rows = np.random.default_rng(0).permutation(np.append(ranked[: MOST_ROWS // 2], rest[: MOST_ROWS // 2]))
         self.features, y = [each[rows] for each in features], y[rows]
         scores = scipy.special.ndtri((scipy.stats.rankdata(y) - 0.5) / len(y)) + _standardised(y)
-        self.scores = _standardised(scores) + (PESSIMISM * np.sign(ideal) if np.isinf(ideal) else 0)
+        self.scores = _standardised(scores) + (PESSIMISM * np.sign(ideal) if np.isinf(ideal) and not is_class else 0)
 
         self.floor = 0.0 if y.min() >= 0 else -np.inf  # what was never negative is not predicted so
         values, first = np.unique(y, return_index=True)
@@ -47,12 +50,15 @@ class Belief:
     def to_values(self, scores: np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(scores, self._knots, self._values))
 
+    def to_scores(self, value: float) -> float:
+        return float(np.interp(value, self._values, self._knots))
+
     @cached_property
     def settings(self) -> Hyperparameters:
         tuning = [each[:TUNING_ROWS] for each in self.features]
         owners = np.repeat(np.arange(len(tuning)), [each.shape[1] for each in tuning])
         length = LogPrior(np.log(USUAL_LENGTH * np.sqrt(len(tuning))), LENGTH_WIDTH, limits=(-4, 4))
-        priors = [NOISE_PRIOR, VARIANCE_PRIOR, VARIANCE_PRIOR, *[length] * len(tuning)]
+        priors = [self._noise_prior, VARIANCE_PRIOR, VARIANCE_PRIOR, *[length] * len(tuning)]
         centres, widths = np.array([prior[:2] for prior in priors]).T
         x, additive = np.hstack(tuning), [_additive(tuning, tuning)]
 

@@ -22,13 +22,15 @@ class MeasuredRow:
     set_aside: bool  # as outliers or test rows, so that the model has not learned from them
 
 
-def best_measured(run: Run, region: Region, goals: Sequence[Goal], learned: pd.DataFrame) -> MeasuredRow | None:
-    """Among those within the limits, if any is. `learned` has the values that the model was made from."""
+def best_measured(
+    run: Run, region: Region, goals: Sequence[Goal], measured: pd.DataFrame, learned: pd.DataFrame
+) -> MeasuredRow | None:
+    """Among those within the limits, if any is. `learned` has the `measured` values that the model was made from."""
     factors = find_factors(run.model, run.data)
     points = np.column_stack([factor.values for factor in factors])
     setting = pd.DataFrame(points).groupby(list(range(len(factors))), dropna=False).ngroup().to_numpy()
     trusted = learned.groupby(setting).transform("mean")
-    means = trusted.fillna(run.data[list(learned)].groupby(setting).transform("mean"))
+    means = trusted.fillna(measured.groupby(setting).transform("mean"))
     if not len(complete := np.flatnonzero(means.notna().all(axis="columns"))):
         return None
     values = {goal.name: means[goal.name].to_numpy(float) for goal in goals}

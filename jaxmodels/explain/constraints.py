@@ -1,21 +1,18 @@
 """Linear limits on inputs, such as "a + 2*b <= 130". The text is read as mathematics, and never run."""
 
 import ast
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from jaxmodels.equations.syntax import Word, parse
 from jaxmodels.errors import InputError, suggest
 
 ROUNDING = 1e-9  # of the sizes of a limit's terms
-MOST_CHARACTERS = 1_000
 PROJECTIONS = 60
 _OF_RESULTS = "To limit a result, use --require."
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_SIGNS = {"≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*"} | {sign: sign for sign in "+-*/()<>="}
 
 
 class Constraints(NamedTuple):
@@ -72,10 +69,11 @@ class Constraints(NamedTuple):
 def _rows(text: str, names: Sequence[str], numbers: Sequence[str]) -> Iterator[list[float]]:
     """Its weights and both ends, for each comparison in the text."""
     try:
-        tree = ast.parse(_as_python(text[:MOST_CHARACTERS], names, numbers), mode="eval").body
-        if not isinstance(tree, ast.Compare) or len(text) > MOST_CHARACTERS:
+        tree, words = parse(text, {name.swapcase(): name for name in names} | {name: name for name in names})
+        places = {name: _place(word, text, names, numbers) for name, word in words.items()}
+        if not isinstance(tree, ast.Compare):
             raise ValueError
-        sides = [_linear(side, len(names)) for side in (tree.left, *tree.comparators)]
+        sides = [_linear(side, places, len(names)) for side in (tree.left, *tree.comparators)]
         for (left, right), sign in zip(pairwise(sides), tree.ops, strict=True):
             *weights, constant = left - right
             if not (any(weights) and np.isfinite(left - right).all()):
@@ -88,42 +86,26 @@ def _rows(text: str, names: Sequence[str], numbers: Sequence[str]) -> Iterator[l
         raise InputError(f'--constraint {text!r} is not a linear limit. Write one like "a + 2*b <= 130".') from None
 
 
-def _as_python(text: str, names: Sequence[str], numbers: Sequence[str]) -> str:
-    """With x0, x1, … for the names, which may hold spaces, brackets and signs."""
-    known = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    token = re.compile(
-        rf"(?P<name>(?:{known})|(?i:{known}))(?!\w)|(?P<number>{_NUMBER})|(?P<word>[^\W\d]\w*)|(?P<other>\S)"
-    )
-    parts, after_number = [], False
-    for found in token.finditer(text):
-        if word := found["word"]:
-            raise InputError(
-                f"--constraint {text!r}: there is no input {word!r}. {suggest(word, numbers)} {_OF_RESULTS}"
-            )
-        if name := found["name"]:
-            name = name if name in names else next(each for each in names if each.lower() == name.lower())
-            if name not in numbers:
-                raise InputError(f"--constraint {text!r}: {name!r} is a category, and only numbers can be summed.")
-            parts.append(f"{'*' * after_number} x{names.index(name)} ")
-        elif found["number"]:
-            parts.append(f" {float(found['number'])} ")
-        else:
-            parts.append(_SIGNS.get(found["other"], "?"))  # which does not parse
-        after_number = bool(found["number"])
-    return re.sub(r"(?<![<>=])=(?!=)", "==", "".join(parts)).strip()
+def _place(word: Word, text: str, names: Sequence[str], numbers: Sequence[str]) -> int:
+    name = word.text
+    if not word.is_known:
+        raise InputError(f"--constraint {text!r}: there is no input {name!r}. {suggest(name, numbers)} {_OF_RESULTS}")
+    if name not in numbers:
+        raise InputError(f"--constraint {text!r}: {name!r} is a category, and only numbers can be summed.")
+    return names.index(name)
 
 
-def _linear(node: ast.expr, size: int) -> np.ndarray:
+def _linear(node: ast.expr, places: Mapping[str, int], size: int) -> np.ndarray:
     """A weight for each name, and then the constant."""
     match node:
         case ast.Constant(float(value)):
             return np.append(np.zeros(size), value)
         case ast.Name(name):
-            return np.asarray(np.eye(1, size + 1, int(name[1:]))[0])
+            return np.asarray(np.eye(1, size + 1, places[name])[0])
         case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
-            return np.asarray((-1 if isinstance(sign, ast.USub) else 1) * _linear(operand, size))
+            return np.asarray((-1 if isinstance(sign, ast.USub) else 1) * _linear(operand, places, size))
         case ast.BinOp(first, operation, second):
-            left, right = _linear(first, size), _linear(second, size)
+            left, right = _linear(first, places, size), _linear(second, places, size)
             if isinstance(operation, ast.Add | ast.Sub):
                 return np.asarray(left + right if isinstance(operation, ast.Add) else left - right)
             if isinstance(operation, ast.Mult) and not (left[:-1].any() and right[:-1].any()):

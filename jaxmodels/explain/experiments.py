@@ -57,8 +57,26 @@ class Forecast:
         )
 
 
+class ClassForecast(Forecast):
+    """The chance of a class, from a belief about its indicator alone: that of coming out nearer to 1 than to 0."""
+
+    @property
+    def prediction(self) -> Prediction:
+        return Prediction.of_chance(self._chance(0))
+
+    def hoped(self, ideal: float) -> np.ndarray:
+        return np.asarray(np.clip(ideal, self._chance(-OPTIMISM), self._chance(OPTIMISM)))
+
+    def _chance(self, doubts: float) -> np.ndarray:
+        outlook = self.outlook
+        lead = outlook.mean + doubts * np.sqrt(outlook.variance) - outlook.belief.to_scores(0.5)
+        return np.asarray(ndtr(lead / np.sqrt(outlook.variance + outlook.noise)))
+
+
 def chance_within(goal: Goal, prediction: Prediction) -> np.ndarray:
     """That a measurement keeps to the goal's limits. Each side of the interval is taken as half of a normal curve."""
+    if goal.of_class:  # it will be of the class or not
+        return prediction.centre if goal.low > 0 else 1 - prediction.centre
 
     def below(limit: float) -> np.ndarray:
         side = np.where(limit < prediction.centre, prediction.low, prediction.high) - prediction.centre

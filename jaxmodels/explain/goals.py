@@ -3,17 +3,18 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from itertools import starmap
 
 import numpy as np
 
 from jaxmodels.errors import InputError
 from jaxmodels.explain import typed
-from jaxmodels.model.lookup import matches, resolve
+from jaxmodels.explain.class_goals import Aim as Aim
+from jaxmodels.explain.class_goals import Chances
+from jaxmodels.model.classes import Classes
+from jaxmodels.model.lookup import matches
 
 ROUNDING = 0.02  # of the corner where a desirability would reach 0
-
-Aim = Literal["maximize", "minimize"] | float
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Goal:
     high: float = math.inf
     weight: float = 1
     measured: tuple[float, float] = (0, 1)  # the lowest and highest value
+    of_class: str | None = None  # the target, if the response is the probability of one of its classes
+
+    @property
+    def target(self) -> str:
+        return self.of_class or self.name
 
     @property
     def ideal(self) -> float:
@@ -62,6 +68,8 @@ class Goal:
         return np.asarray(np.abs(y - np.clip(y, self.low, self.high)) / self.span)
 
     def over(self, measured: np.ndarray) -> "Goal":
+        if self.of_class:
+            return self
         return replace(self, measured=(float(np.nanmin(measured)), float(np.nanmax(measured))))
 
 
@@ -85,23 +93,26 @@ def parse_goals(
     target: typed.Assignments,
     require: typed.Assignments,
     weight: typed.Assignments,
+    classes: Mapping[str, Classes] = {},
 ) -> list[Goal]:
-    """Of the responses that `names` lists. Their measured ranges are still to be set."""
+    """Of the targets that `names` lists, some of which have `classes`. Their measured ranges are still to be set."""
+    chances = Chances(names, classes)
     aimed = [
-        *(Goal(name, "maximize", enough) for name, enough in _directed(maximize, names)),
-        *(Goal(name, "minimize", enough) for name, enough in _directed(minimize, names)),
-        *(Goal(name, typed.number(value, name)) for name, value in typed.assigned(target, names, "target")),
+        *(Goal(*chances.directed(name, "maximize", value)) for name, value in _directed(maximize, chances.names)),
+        *(Goal(*chances.directed(name, "minimize", value)) for name, value in _directed(minimize, chances.names)),
+        *(Goal(*chances.hitting(name, value)) for name, value in typed.assigned(target, chances.names, "target")),
     ]
     goals: dict[str, Goal] = {}
     for goal in aimed:
         if goals.setdefault(goal.name, goal) is not goal:
             raise InputError(f"{goal.name!r} has two goals. Keep one.")
-    for name, value in typed.assigned(weight, names, "target"):
+    for typed_name, value in typed.assigned(weight, chances.names, "target"):
+        name = next((each for each in goals if chances.owners.get(each) == typed_name), typed_name)
         if name not in goals or (number := typed.number(value, name)) <= 0:
             raise InputError(f"A --weight must be above 0, and for a response with a goal. Check that of {name!r}.")
         goals[name] = replace(goals[name], weight=number)
-    for name, value in typed.assigned(require, names, "target"):
-        goal, (low, high) = goals.get(name, Goal(name)), typed.span(value, name)
+    for name, (low, high) in starmap(chances.required, typed.assigned(require, chances.names, "target")):
+        goal = goals.get(name, Goal(name))
         goals[name] = goal = replace(goal, low=max(low, goal.low), high=min(high, goal.high))
         if goal.low >= goal.high or (isinstance(goal.aim, float) and not goal.low <= goal.aim <= goal.high):
             raise InputError(f"The limits on {name!r} must leave a range, with any --target in it.")
@@ -109,17 +120,17 @@ def parse_goals(
         raise InputError(
             f"Say what is wanted with --maximize, --minimize or --target, such as --maximize {names[-1]!r}."
         )
-    return list(goals.values())
+    return [replace(goal, of_class=chances.owners.get(goal.name)) for goal in goals.values()]
 
 
-def _directed(given: typed.Assignments, names: Sequence[str]) -> list[tuple[str, float | None]]:
-    """Each name, with the value that is enough if one follows it."""
+def _directed(given: typed.Assignments, names: Sequence[str]) -> list[tuple[str, object]]:
+    """Each name, with any value that follows it."""
     if isinstance(given, Mapping):
-        return [(resolve(name, names, "target"), typed.number(value, name)) for name, value in given.items()]
-    found: list[tuple[str, float | None]] = []
+        return typed.assigned(given, names, "target")
+    found: list[tuple[str, object]] = []
     for text in [given] if isinstance(given, str) else map(str, given):
         if "=" in text and not matches(text, names):
-            found += _directed(dict(typed.assigned([text], names, "target")), names)
+            found += typed.assigned([text], names, "target")
         else:
             found += [(name, None) for name in typed.resolve_all(text, names, "target")]
     return found

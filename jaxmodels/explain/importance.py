@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels.model.inputs import Input
-from jaxmodels.model.steps import Chain, evaluate
+from jaxmodels.model.steps import Chain, evaluate_columns
 
 PREDICTIONS = 2_500  # the budget for one model
 MOST_INPUTS = 24
@@ -21,7 +21,7 @@ def importance(chain: Chain, inputs: Sequence[Input], x: np.ndarray) -> pd.Serie
     rng = np.random.default_rng(0)
     rows = PREDICTIONS // (min(len(inputs), MOST_INPUTS) + 1)  # predicted once as they are, and once for each input
     x = x[np.resize(rng.permutation(len(x)), rows)]
-    usual = evaluate(chain, x)
+    usual = evaluate_columns(chain, x)
 
     input_of_term = np.repeat(np.arange(len(inputs)), [len(column.terms) for column in inputs])
     closest_first = np.argsort(-_closeness(x, usual))
@@ -29,9 +29,10 @@ def importance(chain: Chain, inputs: Sequence[Input], x: np.ndarray) -> pd.Serie
 
     shuffled = x[rng.permutation(rows)]
     one_shuffled = [np.where(input_of_term == each, shuffled, x) for each in tried]
-    changed = evaluate(chain, np.vstack(one_shuffled)).reshape(len(tried), rows)
-    variances = np.mean((changed - usual) ** 2, axis=1) / 2  # a difference of two draws has twice their variance
-    shares = variances / (usual.var() or 1)
+    changed = evaluate_columns(chain, np.vstack(one_shuffled)).reshape(len(tried), *usual.shape)
+    changed = np.where(np.isfinite(changed), changed, usual)  # a formula may not be defined on a shuffled row
+    variances = np.mean((changed - usual) ** 2, axis=(1, 2)) / 2  # a difference of two draws has twice their variance
+    shares = variances / (usual.var(axis=0).mean() or 1)
     return pd.Series(shares, [inputs[each].name for each in tried]).sort_values(ascending=False)
 
 
@@ -39,5 +40,5 @@ def _closeness(x: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """For each column, in proportion to the size of its correlation with the predictions."""
     filled = np.maximum((~np.isnan(x)).sum(axis=0), 1)
     centred = np.nan_to_num(x - np.nansum(x, axis=0) / filled)
-    products = (predicted - predicted.mean()) @ centred
-    return np.asarray(np.abs(products) / (np.linalg.norm(centred, axis=0) + TINY))
+    products = (predicted - predicted.mean(axis=0)).T @ centred
+    return np.asarray(np.linalg.norm(products, axis=0) / (np.linalg.norm(centred, axis=0) + TINY))

@@ -1,5 +1,6 @@
 """The inputs that a run's model expects to do best, among those its data support."""
 
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ from jaxmodels.explain.problem import FORBIDDEN, Experiment, Problem, Setting
 from jaxmodels.explain.region import Region
 from jaxmodels.model.derived import molecule_columns
 from jaxmodels.runs.run import OpenedRun, Run
-from jaxmodels.runs.summary import SweepSummary
+from jaxmodels.runs.summary import SweepSummary, TargetScores
 
 CANDIDATES = 3000
 POPULATION = 96
@@ -57,10 +58,11 @@ def optimize(
 
     Args:
         run: An opened run, or its folder.
-        maximize: A target, or several, to make as large as possible. A mapping gives the value that is enough.
+        maximize: A target, or several, to make as large as possible. A mapping gives the value that is enough,
+            or the class whose chance is meant.
         minimize: The same, to make as small as possible.
         target: Targets and the values to hit, such as {"density": 1.2}.
-        require: Targets and the limits that they must keep to: (low, high), with None for an open end.
+        require: Targets and the limits that they must keep to: (low, high), with None for an open end; or a class.
         weight: Targets and how much their goals count; 1 unless given.
         fix: Inputs and the values or categories to hold them at.
         bound: Inputs and their limits: (low, high), or a list of categories.
@@ -70,14 +72,17 @@ def optimize(
         seed: Decides the search's random points.
     """
     run, summary = open_sweep(run)
-    goals = parse_goals([each.name for each in run.model.targets], maximize, minimize, target, require, weight)
+    goals = parse_goals(
+        [each.name for each in run.model.targets], maximize, minimize, target, require, weight, run.model.classes
+    )
     if min(suggest, seed) < 0:
         raise InputError("--suggest and --seed cannot be negative.")
-    doubts, learned = _doubts(goals, summary), _learned_from(run)[[goal.name for goal in goals]]
+    doubts, measured = _doubts(goals, summary), with_indicators(run)[[goal.name for goal in goals]]
+    learned = measured.mask(_is_unlearned(run, goals))
     goals = [goal.over(learned[goal.name].to_numpy()) for goal in goals]
     rng, used = np.random.default_rng(seed), learned.notna().any(axis="columns").to_numpy()
     lines = run.predictions["line"].to_numpy()[: len(used)][used]
-    domains = [each.domain for each in run.model.targets if each.name in learned]
+    domains = [each.domain for each in run.model.targets if each.name in {goal.target for goal in goals}]
     region = Region(find_factors(run.model, run.data.loc[used].set_axis(lines)), domains, rng)
     region.restrict(fix, bound, constraint)
 
@@ -102,7 +107,7 @@ def optimize(
         desirability=float(np.clip(-problem.cost(point[None])[0], 0, 1)),
         on_edge=bool(edges or at_hole),
         edges=edges,
-        best_measured=best_measured(run, region, goals, learned),
+        best_measured=best_measured(run, region, goals, measured, learned),
         suggestions=problem.experiments(allowed, point, learned[used], suggest),
         front=problem.front(np.vstack([point, allowed]), rng),
         notes=notes,
@@ -116,15 +121,21 @@ def open_sweep(run: OpenedRun | str | Path) -> tuple[Run, SweepSummary]:
     return opened, opened.typed_summary
 
 
-def _learned_from(run: Run) -> pd.DataFrame:
-    """Each target, with a gap where its model was not made from the row."""
+def with_indicators(run: Run) -> pd.DataFrame:
+    """Its data, with a column of 1 and 0 for each class."""
+    indicators = (each.indicators(name, np.asarray(run.data[name], object)) for name, each in run.model.classes.items())
+    return run.data.assign(**ChainMap(*indicators))
+
+
+def _is_unlearned(run: Run, goals: Sequence[Goal]) -> np.ndarray:
+    """(rows, goals): whether the goal's model was made without the row."""
     names = [each.name for each in run.model.targets]
     sets = run.predictions["set"].to_numpy().reshape(len(names), -1).T
-    return run.data[names].mask(np.isin(sets, ["test", "outlier"]))
+    return np.isin(sets[:, [names.index(goal.target) for goal in goals]], ["test", "outlier"])
 
 
 def _doubts(goals: Sequence[Goal], summary: SweepSummary) -> list[str]:
-    scores = {goal.name: summary.scores[goal.name] for goal in goals}
+    scores = {goal.target: summary.scores[goal.target] for goal in goals}
     if not any(each.learned for each in scores.values()):
         names = listing(map(repr, scores))
         raise InputError(
@@ -132,8 +143,10 @@ def _doubts(goals: Sequence[Goal], summary: SweepSummary) -> list[str]:
         )
     return [
         f"{name} is weakly modelled, so go by its interval rather than its prediction."
+        if isinstance(each, TargetScores)
+        else f"Nothing was learned about {name}, so its chances are the same everywhere."
         for name, each in scores.items()
-        if not each.learned or (each.r2 is not None and each.r2 < WEAK_R2)
+        if not each.learned or (isinstance(each, TargetScores) and each.r2 is not None and each.r2 < WEAK_R2)
     ]
 
 

@@ -24,8 +24,8 @@ INWARDS, LEAST_LOSS, LEAST_SHIFT = 0.25, 0.01, 0.1
 @dataclass(frozen=True)
 class Setting:
     inputs: Inputs
-    predicted: dict[str, float]
-    interval: dict[str, tuple[float, float]]  # 90%
+    predicted: dict[str, float]  # numbers, and the probabilities of classes
+    interval: dict[str, tuple[float, float]]  # 90%, of the numbers
     spread: dict[str, float]
     extrapolating: bool
     chances: dict[str, float]  # that a measurement meets each requirement
@@ -69,12 +69,13 @@ class Problem:
         return np.asarray(np.prod([chance_within(goal, self.predictors[goal.name](x)) for goal in self.goals], axis=0))
 
     def setting(self, point: np.ndarray) -> Setting:
-        x, targets = self.region.coded(point[None]), self.model.targets
+        x, targets = self.region.coded(point[None]), self.model.responses
+        numbers = {target.name for target in self.model.targets}
         found: dict[str, Prediction] = {target.name: target.predictor(self.single)(x) for target in targets}
         return Setting(
             inputs=self.region.named(point),
             predicted={name: each.centre.item() for name, each in found.items()},
-            interval={name: (each.low.item(), each.high.item()) for name, each in found.items()},
+            interval={name: (each.low.item(), each.high.item()) for name, each in found.items() if name in numbers},
             spread={name: each.spread.item() for name, each in found.items()},
             extrapolating=not self.supported or any(target.domain.excludes(x)[0] for target in targets),
             chances={goal.name: chance_within(goal, found[goal.name]).item() for goal in self.goals if goal.is_limited},
@@ -101,7 +102,12 @@ class Problem:
         x, features, forecasts = region.coded(points), region.features(points), {}
         for goal in self.goals:
             known = learned[goal.name].notna().to_numpy()
-            belief = Belief(region.features(region.rows[known]), learned[goal.name].to_numpy()[known], goal.ideal)
+            belief = Belief(
+                region.features(region.rows[known]),
+                learned[goal.name].to_numpy()[known],
+                goal.ideal,
+                bool(goal.of_class),
+            )
             forecasts[goal.name] = Forecast(Outlook(belief, features), self.predictors[goal.name](x))
         is_open = (region.remoteness(points) > 1e-6) & (points != optimum).any(axis=1)
         chosen = next_experiments(

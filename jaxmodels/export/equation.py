@@ -1,20 +1,27 @@
-"""A single network or polynomial written out for people: its equation and its table of weights."""
+"""A single network, polynomial or formula written out for people: its equation and its table of weights."""
 
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from jaxmodels.export.program import HUGE, Instruction, Output, Program
-from jaxmodels.model.steps import Blend, Clip, Dense, Exp, Median, Products, Scale, Sum
+from jaxmodels.export.polynomials import multiplied_out
+from jaxmodels.export.program import HUGE, Instruction, Program
+from jaxmodels.model.expressions import spelled
+from jaxmodels.model.steps import Arithmetic, Blend, Chain, Clip, Dense, Exp, Median, Products, Scale, Sum
 
-LEGEND = (
-    "Each x is an input, z a scaled input, h a neuron or a weighted sum.",
-    "clip(t, a, b) = min(max(t, a), b); sigmoid(t) = 1 / (1 + exp(-t)); relu(t) = max(t, 0);",
-    "silu(t) = t · sigmoid(t).",
-)
+# What an equation explains, each if its formulas hold this text.
+LEGEND = {
+    "z1 =": "Each x is an input, and each z a scaled input.",
+    "h1 =": "Each h is a neuron or a step on the way.",
+    "clip(": "clip(t, a, b) = min(max(t, a), b).",
+    "sigmoid(": "sigmoid(t) = 1 / (1 + exp(-t)).",
+    "relu(": "relu(t) = max(t, 0).",
+    "silu(": "silu(t) = t / (1 + exp(-t)).",
+}
+DIGITS = "{:.10g}".format
 
-Legible = Scale | Clip | Products | Dense | Exp | Median
+Legible = Scale | Clip | Products | Dense | Exp | Arithmetic | Median
 
 
 class Weight(NamedTuple):
@@ -25,13 +32,28 @@ class Weight(NamedTuple):
 
 class Equation(NamedTuple):
     target: str
+    title: str  # says what its results are called
     inputs: list[str]  # lines that say which column each x is
     formulas: list[str]
     weights: list[Weight]
+    plainly: list[str]  # for a polynomial, the same in one formula
 
     @property
     def lines(self) -> list[str]:
         return self.inputs + self.formulas
+
+    @property
+    def legend(self) -> list[str]:
+        return [line for mark, line in LEGEND.items() if any(mark in formula for formula in self.formulas)]
+
+
+class _Wanted(NamedTuple):
+    """What an equation is to be written for."""
+
+    target: str
+    title: str
+    chain: Chain
+    results: dict[int, str]  # a name for each slot
 
 
 class _Stage(NamedTuple):
@@ -43,20 +65,29 @@ class _Stage(NamedTuple):
 
 
 def equations(program: Program) -> list[Equation]:
-    """One for each target whose model is a polynomial, a network, or the median of a network's several starts."""
-    return [_equation(program, output) for output in program.outputs if _is_legible(output)]
+    """One for each target whose model is a formula, a polynomial, a network, or the median of a network's starts."""
+    wanted = [
+        _Wanted(each.target.name, f"y = {each.target.name!r}", each.predictor.chain, {each.slots.predicted: "y"})
+        for each in program.outputs
+    ]
+    for each in program.class_outputs:
+        names = {slot: f"p{place}" for place, slot in enumerate(each.chances, 1)}
+        meaning = f"{', '.join(names.values())} = the chances of {list(each.target.classes.labels)!r}"
+        wanted.append(_Wanted(each.target.name, f"{each.target.name!r}: {meaning}", each.predictor.chain, names))
+    return [_equation(program, each) for each in wanted if _is_legible(program, each)]
 
 
-def _is_legible(output: Output) -> bool:
-    if any(isinstance(step, Sum | Blend) for step in output.predictor.chain):
+def _is_legible(program: Program, wanted: _Wanted) -> bool:
+    if any(isinstance(step, Sum | Blend) for step in wanted.chain):
         return False
-    return all(isinstance(each.step, Legible) for each in output.instructions)
+    return all(isinstance(each.step, Legible) for each in program.leading_to(wanted.results))
 
 
-def _equation(program: Program, output: Output) -> Equation:
-    coded = sorted({slot for each in output.instructions for slot in each.reads if slot < len(program.terms)})
-    stages = _stages(output.instructions)
-    names = {slot: f"x{slot + 1}" for slot in coded} | _names_of_results(stages, output.slots.predicted)
+def _equation(program: Program, wanted: _Wanted) -> Equation:
+    instructions = program.leading_to(wanted.results)
+    coded = sorted({slot for each in instructions for slot in each.reads if slot < len(program.terms)})
+    stages = _stages(instructions)
+    names = {slot: f"x{slot + 1}" for slot in coded} | _names_of_results(stages, wanted.results)
     inputs = [f"{names[slot]} = {program.terms[slot]!r}" for slot in coded]
     formulas: list[str] = []
     weights: list[Weight] = []
@@ -66,14 +97,27 @@ def _equation(program: Program, output: Output) -> Equation:
         made = _formulas(stage.instruction, sources)
         if stage.clip:
             made = map(_clipped, made, stage.clip.low, stage.clip.high)
-        if isinstance(step, Products):  # spelled out where they are used, as the terms of a polynomial are
+        if _is_written_in_place(stage):
             names.update(zip(stage.results, made, strict=True))
             continue
         sinks = [names[slot] for slot in stage.results]
         formulas += [f"{sink} = {formula}" for sink, formula in zip(sinks, made, strict=True)]
         if isinstance(step, Dense):
             weights += _weights(step, sources, sinks)
-    return Equation(output.target.name, inputs, formulas, weights)
+    whole = multiplied_out(instructions, {slot: names[slot] for slot in coded}) if len(wanted.results) == 1 else None
+    plainly = ["Multiplied out, where nothing is clipped:", f"y = {whole}"] if whole else []
+    return Equation(wanted.target, wanted.title, inputs, formulas, weights, plainly)
+
+
+def _is_written_in_place(stage: _Stage) -> bool:
+    """Products are spelled out where they are used, as the terms of a polynomial are. So are unscaled inputs."""
+    step = stage.instruction.step
+    return isinstance(step, Products) or (isinstance(step, Scale) and _changes_nothing(step) and not stage.clip)
+
+
+def _changes_nothing(step: Scale) -> bool:
+    """Apart from filling gaps."""
+    return not (step.knee.any() or step.centre.any() or (step.spread != 1).any())
 
 
 def _stages(instructions: list[Instruction]) -> list[_Stage]:
@@ -89,23 +133,25 @@ def _stages(instructions: list[Instruction]) -> list[_Stage]:
     return stages
 
 
-def _names_of_results(stages: list[_Stage], predicted: int) -> dict[int, str]:
+def _names_of_results(stages: list[_Stage], results: dict[int, str]) -> dict[int, str]:
     scaled, neurons = count(1), count(1)
     names = {}
     for stage in stages:
         step = stage.instruction.step
-        for slot in stage.results:
-            if slot == predicted:
-                names[slot] = "y"
+        for slot in () if _is_written_in_place(stage) else stage.results:
+            if slot in results:
+                names[slot] = results[slot]
             elif isinstance(step, Scale | Clip):
                 names[slot] = f"z{next(scaled)}"
-            elif not isinstance(step, Products):
+            else:
                 names[slot] = f"h{next(neurons)}"
     return names
 
 
 def _formulas(instruction: Instruction, sources: list[str]) -> Iterator[str]:
     match step := instruction.step:
+        case Scale() if _changes_nothing(step):
+            yield from sources
         case Scale():
             for name, knee, centre, spread in zip(sources, step.knee, step.centre, step.spread, strict=True):
                 value = f"asinh({name} / {knee:.10g})" if knee > 0 else name
@@ -123,6 +169,8 @@ def _formulas(instruction: Instruction, sources: list[str]) -> Iterator[str]:
         case Exp():
             for name in sources:
                 yield f"exp(min({name}, {step.ceiling:.10g}))"
+        case Arithmetic():
+            yield from (spelled(each, sources, number=DIGITS) for each in step.results)
         case Median():
             yield f"median({', '.join(sources)})"
 

@@ -26,7 +26,7 @@ class Exported:
     bytes: int
     inputs: list[str]
     targets: list[str]
-    equations: dict[str, list[str]]  # for each target whose model is one network or polynomial
+    equations: dict[str, list[str]]  # for each target whose model is one network, polynomial or formula
     notes: list[str]
 
 

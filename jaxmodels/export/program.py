@@ -8,15 +8,18 @@ A new kind of step needs a case in `_lower_step`. If it is not made of the other
 needs a case in `source.arguments`, `to_excel` and `to_onnx`, and a function in each template.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from jaxmodels.model.fitted import Model, Predictor, Target
-from jaxmodels.model.inputs import Category, Input
+from jaxmodels.model.chances import likeliest
+from jaxmodels.model.fitted import Classifier, ClassTarget, Model, Predictor, Target
+from jaxmodels.model.inputs import Category
 from jaxmodels.model.steps import (
     Above,
+    Arithmetic,
     Beyond,
     Blend,
     Chain,
@@ -27,6 +30,7 @@ from jaxmodels.model.steps import (
     Kernel,
     Median,
     Nearest,
+    Nesting,
     OneInOneOut,
     Piecewise,
     Products,
@@ -42,7 +46,7 @@ from jaxmodels.store.codec import fingerprint
 HUGE = 1e300  # stands for infinity, which not every language can spell
 MATERN_HALVES: dict[Smoothness, int] = {"5/2": 5, "3/2": 3}  # a kernel's r is √halves · distance
 
-Operation = OneInOneOut | Dense | Products | Trees | Kernel | Nearest | Median
+Operation = OneInOneOut | Dense | Products | Trees | Kernel | Nearest | Arithmetic | Median
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,22 +78,30 @@ class ResultSlots(NamedTuple):
 class Output(NamedTuple):
     target: Target
     predictor: Predictor
-    instructions: list[Instruction]  # those that make the prediction, without its interval
     slots: ResultSlots
+
+
+class ClassOutput(NamedTuple):
+    target: ClassTarget
+    predictor: Classifier
+    chances: list[int]  # the slot of each class's probability
+    likeliest: int  # that of the likeliest class's place
 
 
 class Program:
     flag: int  # the slot that is 1 for a row that is `extrapolating`, and otherwise 0
 
-    def __init__(self, inputs: tuple[Input, ...]) -> None:
-        self.inputs = inputs
-        self.terms = [term for column in inputs for term in column.terms]
-        self.categories = [column for column in inputs if isinstance(column, Category)]
+    def __init__(self, model: Model) -> None:
+        self.inputs = model.inputs
+        self.domains = [target.domain for target in model.targets]
+        self.terms = [term for column in self.inputs for term in column.terms]
+        self.categories = [column for column in self.inputs if isinstance(column, Category)]
         self.size = len(self.terms) + len(self.categories)
         self.coded = list(range(len(self.terms)))
         self.unknown_labels = list(range(len(self.terms), self.size))
         self.instructions: list[Instruction] = []
         self.outputs: list[Output] = []
+        self.class_outputs: list[ClassOutput] = []
         self._written: dict[str, range] = {}
 
     def add(self, step: Operation, reads: list[int], width: int) -> list[int]:
@@ -104,9 +116,9 @@ class Program:
             self.size += width
         return list(self._written[work])
 
-    def leading_to(self, slot: int) -> list[Instruction]:
-        """The instructions that a slot depends on, in order."""
-        wanted = {slot}
+    def leading_to(self, slots: Iterable[int]) -> list[Instruction]:
+        """The instructions that some slots depend on, in order."""
+        wanted = set(slots)
         needed = []
         for instruction in reversed(self.instructions):
             if not wanted.isdisjoint(instruction.writes):
@@ -116,12 +128,17 @@ class Program:
 
 
 def lower(model: Model, single: bool) -> Program:
-    program = Program(model.inputs)
+    program = Program(model)
     for target in model.targets:
-        predictor = target.predictor(single)
-        slots = _lower_predictor(program, predictor)
-        program.outputs.append(Output(target, predictor, program.leading_to(slots.predicted), slots))
-    program.flag = _lower_flag(program, model.targets)
+        if isinstance(target, ClassTarget):
+            classifier = target.predictor(single)
+            chances = _lower_chain(program, classifier.chain, program.coded)
+            (place,) = _lower_chain(program, likeliest(len(chances)), chances)
+            program.class_outputs.append(ClassOutput(target, classifier, chances, place))
+        else:
+            predictor = target.predictor(single)
+            program.outputs.append(Output(target, predictor, _lower_predictor(program, predictor)))
+    program.flag = _lower_flag(program)
     return program
 
 
@@ -136,8 +153,8 @@ def _lower_predictor(program: Program, predictor: Predictor) -> ResultSlots:
     return ResultSlots(predicted, lo, hi, spread)
 
 
-def _lower_flag(program: Program, targets: tuple[Target, ...]) -> int:
-    outside = {_lower_chain(program, target.domain.flag, program.coded)[0] for target in targets}
+def _lower_flag(program: Program) -> int:
+    outside = {_lower_chain(program, domain.flag, program.coded)[0] for domain in program.domains}
     doubts = [*program.unknown_labels, *sorted(outside)]
     any_of = linear(*np.ones(len(doubts))), Above(0)
     return _lower_chain(program, any_of, doubts)[0]
@@ -182,22 +199,25 @@ def _lower_step(program: Program, step: Step, slots: list[int]) -> list[int]:
             return program.add(Above(float(np.clip(step.limit, -HUGE, HUGE))), slots, width=len(slots))
         case Piecewise():
             return program.add(step, slots, width=len(slots))
+        case Arithmetic():
+            return program.add(step, slots, width=len(step.results))
         case Join():
-            return [slot for member in step.members for slot in _lower_chain(program, member, slots)]
+            return _lower_members(program, step, slots)
         case Sum():
             adding = Dense(np.ones((1, len(step.members))), bias=np.zeros(1))
             return program.add(adding, _lower_members(program, step, slots), width=1)
         case Blend():
-            weighing = Dense(step.weights[None], bias=np.zeros(1))
-            return program.add(weighing, _lower_members(program, step, slots), width=1)
+            answers = _lower_members(program, step, slots)
+            width = len(answers) // len(step.members)
+            return program.add(Dense(np.kron(step.weights, np.eye(width)), bias=np.zeros(width)), answers, width)
         case Median():
             return program.add(step, _lower_members(program, step, slots), width=1)
         case _:
             assert_never(step)
 
 
-def _lower_members(program: Program, step: Sum | Blend | Median, slots: list[int]) -> list[int]:
-    return [_lower_chain(program, member, slots)[0] for member in step.members]
+def _lower_members(program: Program, step: Nesting, slots: list[int]) -> list[int]:
+    return [slot for member in step.members for slot in _lower_chain(program, member, slots)]
 
 
 def _finite(limits: np.ndarray) -> np.ndarray:

@@ -7,12 +7,13 @@ from typing import NamedTuple, assert_never
 import jinja2
 import numpy as np
 
-from jaxmodels.export.equation import LEGEND, Equation, equations
+from jaxmodels.export.equation import Equation, equations
 from jaxmodels.export.packed_trees import PackedTrees
 from jaxmodels.export.program import MATERN_HALVES, Operation, Program
 from jaxmodels.model.inputs import Category
 from jaxmodels.model.steps import (
     Above,
+    Arithmetic,
     Beyond,
     Clip,
     Dense,
@@ -95,7 +96,7 @@ def arguments(step: Operation) -> list[Argument]:
             return [Argument("limit", np.array([step.limit]))]
         case Exp():
             return [Argument("ceiling", np.array([step.ceiling]))]
-        case Median():
+        case Median() | Arithmetic():
             return []
         case _:
             assert_never(step)
@@ -143,9 +144,15 @@ def about(program: Program) -> Iterator[str]:
     for place, column in enumerate(program.inputs, 1):
         detail = f" one of {list(column.levels)!r}" if isinstance(column, Category) else _unit(column.unit)
         yield f"  {place}. {column.name!r}{detail}"
-    yield "Targets. Each has a prediction, a 90% interval and a spread, which is about a standard deviation."
+    if program.outputs:
+        yield "Targets. Each has a prediction, a 90% interval and a spread, which is about a standard deviation."
     for place, output in enumerate(program.outputs, 1):
         yield f"  {place}. {output.target.name!r}{_unit(output.target.unit)}: {output.predictor.description!r}"
+    if program.class_outputs:
+        yield "Targets that are classes. Each has its likeliest label, and a probability for every label."
+    for place, each in enumerate(program.class_outputs, 1):
+        labels = list(each.target.classes.labels)
+        yield f"  {place}. {each.target.name!r}, one of {labels!r}: {each.predictor.description!r}"
     yield "A row is extrapolating if it is unlike the training data or has an unknown label. Its results are guesses."
     for equation in equations(program):
         yield from _about_equation(equation)
@@ -153,15 +160,14 @@ def about(program: Program) -> Iterator[str]:
 
 def _about_equation(equation: Equation) -> Iterator[str]:
     yield ""
-    yield f"Equation for y = {equation.target!r}"
-    yield from LEGEND
+    yield f"Equation for {equation.title}"
+    yield from equation.legend
     for line in equation.inputs:  # never wrapped, since they quote users' text
         yield f"  {line}"
-    for line in equation.formulas:
+    for line in (*equation.formulas, *equation.plainly):
         yield from textwrap.wrap(f"  {line}", COMMENT_WIDTH, subsequent_indent=" " * 8)
-    yield ""
-    yield "Weights"
-    yield f"  {'to':6}{'from':9} weight"
+    if equation.weights:
+        yield from ("", "Weights", f"  {'to':6}{'from':9} weight")
     for weight in equation.weights:
         yield f"  {weight.sink:6}{weight.source:9} {weight.value!r}"
 

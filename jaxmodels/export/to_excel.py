@@ -12,14 +12,16 @@ import numpy as np
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
-from jaxmodels.export.equation import LEGEND, Equation, equations
+from jaxmodels.export.equation import Equation, equations
 from jaxmodels.export.packed_trees import LEAF, PackedTrees
-from jaxmodels.export.program import MATERN_HALVES, Instruction, Program
+from jaxmodels.export.program import MATERN_HALVES, ClassOutput, Instruction, Program
 from jaxmodels.export.sheets import Cell, Formula, Sheet
 from jaxmodels.export.source import SPACES
+from jaxmodels.model.expressions import PLAIN, Function, spelled
 from jaxmodels.model.inputs import Category, Number, code
 from jaxmodels.model.steps import (
     Above,
+    Arithmetic,
     Beyond,
     Clip,
     Dense,
@@ -47,6 +49,11 @@ WARNING_LOOK = {"bold": True, "font_color": "#9C0006", "bg_color": "#FFC7CE"}  #
 COLUMN_C, COLUMN_D = 2, 3  # as XlsxWriter counts them
 FIRST_NODE_ROW = 2  # under the heading
 MOST_DECAY = 600  # LibreOffice may call EXP's underflow an error
+PATTERNS: dict[Function, str] = {
+    **{function: pattern.upper().replace(" ", "") for function, pattern in PLAIN.items()},
+    "log": "LN({})",
+    "exp": f"EXP(MEDIAN({{}},-{MOST_DECAY},{MOST_DECAY}))",  # and its overflow is one
+}
 
 
 class _Read(NamedTuple):
@@ -133,6 +140,8 @@ class _Steps(Sheet):
                 self._beyond(title, step, read)
             case Above():
                 self._results(title, [f"IF({cell}>{step.limit:.17G},1,0)" for cell in read.cells])
+            case Arithmetic():
+                self._results(title, [spelled(each, read.cells, PATTERNS, "{:.17G}".format) for each in step.results])
             case _:
                 assert_never(step)
 
@@ -286,9 +295,8 @@ def translate(program: Program, out: Path) -> bytes:
 
 def _write_inputs(front: Sheet, program: Program) -> _Steps:
     """The cells to type in, and a sheet of steps that so far only codes them."""
-    domains = [output.target.domain for output in program.outputs]
-    low = np.nan_to_num([domain.low for domain in domains]).max(axis=0)  # where every target has data
-    high = np.nan_to_num([domain.high for domain in domains]).min(axis=0)
+    low = np.nan_to_num([domain.low for domain in program.domains]).max(axis=0)  # where every target has data
+    high = np.nan_to_num([domain.high for domain in program.domains]).min(axis=0)
     steps = _Steps(front.book, _opening_row(program))
     front.heading("Input", "Value", "Unit", "Data from", "Data to", "In range")
     steps.heading("Inputs", "coded")
@@ -304,7 +312,7 @@ def _write_inputs(front: Sheet, program: Program) -> _Steps:
 
 def _opening_row(program: Program) -> np.ndarray:
     """The coded inputs that the workbook opens with: first levels, and round numbers in the middle of the data."""
-    centre = np.nan_to_num(program.outputs[0].target.domain.centre)
+    centre = np.nan_to_num(program.domains[0].centre)
     columns = {}
     slot = 0
     for column in program.inputs:
@@ -336,7 +344,8 @@ def _write_number(front: Sheet, steps: _Steps, column: Number, value: float, low
 
 
 def _write_results(front: Sheet, steps: _Steps, program: Program) -> None:
-    front.heading("Target", "Prediction", "Unit", "90% from", "90% to", "Spread", "Model")
+    if program.outputs:
+        front.heading("Target", "Prediction", "Unit", "90% from", "90% to", "Spread", "Model")
     for output in program.outputs:
         front.add(
             output.target.name,
@@ -347,10 +356,19 @@ def _write_results(front: Sheet, steps: _Steps, program: Program) -> None:
             steps.link(output.slots.spread),
             output.predictor.description,
         )
+    for each in program.class_outputs:
+        _write_classes(front, steps, each)
     front.add()
     _write_flag(front, steps.link(program.flag))
     front.add()
     front.add(ADVICE)
+
+
+def _write_classes(front: Sheet, steps: _Steps, output: ClassOutput) -> None:
+    labels, place = output.target.classes.labels, steps.link(output.likeliest)
+    front.heading(output.target.name, "Probability", output.predictor.description)
+    rows = [front.add(label, steps.link(slot)) for label, slot in zip(labels, output.chances, strict=True)]
+    front.add("Likeliest", Formula(f"INDEX(A{rows[0]}:A{rows[-1]},{place.text}+1)", labels[int(place.cached)]))
 
 
 def _write_flag(front: Sheet, flag: Formula) -> None:
@@ -362,12 +380,10 @@ def _write_flag(front: Sheet, flag: Formula) -> None:
 def _write_equations(book: xlsxwriter.Workbook, found: list[Equation]) -> None:
     lines = Sheet(book, "Equation", widths=(120,))
     weights = Sheet(book, "Weights", widths=(24, 8, 10, 16))
-    for line in LEGEND:
-        lines.add(line)
     weights.heading("Target", "To", "From", "Weight")
     for equation in found:
-        lines.heading(f"y = {equation.target!r}")
-        for line in equation.lines:
+        lines.heading(equation.title)
+        for line in (*equation.legend, *equation.lines, *equation.plainly):
             lines.add(line)
         for weight in equation.weights:
             weights.add(equation.target, weight.sink, weight.source, weight.value)
@@ -382,6 +398,6 @@ def _compared(cell: str, label: str) -> Formula:
     """A label in lower case without its spaces. The bar keeps it text, whatever it looks like."""
     for space in SPACES:
         is_control_code = space < " "
-        spelled = f"CHAR({ord(space)})" if is_control_code else f'"{space}"'
-        cell = f'SUBSTITUTE({cell},{spelled},"")'
+        written = f"CHAR({ord(space)})" if is_control_code else f'"{space}"'
+        cell = f'SUBSTITUTE({cell},{written},"")'
     return Formula(f'"|"&LOWER({cell})', cached="|" + "".join(label.lower().split()))

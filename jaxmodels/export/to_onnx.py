@@ -11,9 +11,12 @@ from jaxmodels.errors import InputError
 from jaxmodels.export.packed_trees import LEAF, PackedTrees
 from jaxmodels.export.program import MATERN_HALVES, Instruction, Program
 from jaxmodels.export.source import about
+from jaxmodels.model.classes import chance_name
+from jaxmodels.model.expressions import Function, walk
 from jaxmodels.model.inputs import Category
 from jaxmodels.model.steps import (
     Above,
+    Arithmetic,
     Beyond,
     Clip,
     Dense,
@@ -30,10 +33,20 @@ from jaxmodels.names import loose
 
 OPSET, IR_VERSION = 20, 9  # the first with RegexFullMatch
 DOUBLE, TEXT, INDEX = onnx.TensorProto.DOUBLE, onnx.TensorProto.STRING, onnx.TensorProto.INT64
-BOOL = onnx.TensorProto.BOOL
+BOOL, SINGLE = onnx.TensorProto.BOOL, onnx.TensorProto.FLOAT
 COLUMN_AXIS, SEGMENT_AXIS = [1], [2]  # for the operators that take their axes as an operand
 FLAG = "extrapolating"
 ANY_SPACES = r"[\s\p{Z}]*"
+
+OPERATORS: dict[Function, str] = {
+    "subtract": "Sub",
+    "multiply": "Mul",
+    "divide": "Div",
+    "negative": "Neg",
+    "minimum": "Min",
+    "maximum": "Max",
+}  # the others have the same names
+ONLY_IN_SINGLE_PRECISION = ("atan", "erf")  # in onnxruntime
 
 Constant = np.ndarray | list[int] | float
 
@@ -72,11 +85,12 @@ class _Graph:
 
 def translate(program: Program, out: Path) -> bytes:
     results = _result_slots(program)
+    labelled = {f"{output.target.name}_pred": output for output in program.class_outputs}
     names = [column.name for column in program.inputs]
-    if clashes := sorted({*results, FLAG}.intersection(names)):
+    if clashes := sorted({*results, *labelled, FLAG}.intersection(names)):
         raise InputError(f"ONNX cannot have both an input and a result called {clashes[0]!r}. Rename that column.")
 
-    graph = _Graph(taken=[*names, *results])
+    graph = _Graph(taken=[*names, *results, *labelled])
     slots = _first_slots(graph, program)
     for instruction in program.instructions:
         read = graph("Gather", slots, instruction.reads, axis=1)
@@ -84,11 +98,15 @@ def translate(program: Program, out: Path) -> bytes:
         slots = graph("Concat", slots, written, axis=1)
     for name, slot in results.items():
         graph.nodes.append(helper.make_node("Gather", [slots, graph.constant(slot)], [name], axis=1))
+    for name, output in labelled.items():
+        place = graph("Cast", graph("Gather", slots, output.likeliest, axis=1), to=INDEX)
+        labels = graph.constant(np.array(output.target.classes.labels, object))
+        graph.nodes.append(helper.make_node("Gather", [labels, place], [name]))
     flag = graph("Gather", slots, program.flag, axis=1)
     graph.nodes.append(helper.make_node("Cast", [flag], [FLAG], to=BOOL))
 
     inputs = [_vector(column.name, TEXT if isinstance(column, Category) else DOUBLE) for column in program.inputs]
-    outputs = [_vector(name, DOUBLE) for name in results]
+    outputs = [*(_vector(name, TEXT) for name in labelled), *(_vector(name, DOUBLE) for name in results)]
     outputs.insert(len(outputs) - len(program.outputs), _vector(FLAG, BOOL))  # before the spreads, as in `predict`
     model = helper.make_model(
         helper.make_graph(graph.nodes, out.stem, inputs, outputs, graph.constants),
@@ -107,6 +125,9 @@ def _result_slots(program: Program) -> dict[str, int]:
         slots[f"{output.target.name}_pred"] = output.slots.predicted
         slots[f"{output.target.name}_lo"] = output.slots.lo
         slots[f"{output.target.name}_hi"] = output.slots.hi
+    for each in program.class_outputs:
+        names = (chance_name(each.target.name, label) for label in each.target.classes.labels)
+        slots |= dict(zip(names, each.chances, strict=True))
     for output in program.outputs:
         slots[f"{output.target.name}_spread"] = output.slots.spread
     return slots
@@ -181,8 +202,21 @@ def _apply(graph: _Graph, instruction: Instruction, x: str) -> str:
             return _beyond(graph, step, x)
         case Above():
             return graph("Cast", graph("Greater", x, step.limit), to=DOUBLE)
+        case Arithmetic():
+            return _arithmetic(graph, step, len(instruction.reads), x)
         case _:
             assert_never(step)
+
+
+def _arithmetic(graph: _Graph, step: Arithmetic, count: int, x: str) -> str:
+    def apply(function: Function, operands: list[str]) -> str:
+        operator = OPERATORS.get(function, function.capitalize())
+        if function in ONLY_IN_SINGLE_PRECISION:
+            return graph("Cast", graph(operator, graph("Cast", *operands, to=SINGLE)), to=DOUBLE)
+        return graph(operator, *operands)
+
+    columns = [graph("Gather", x, [place], axis=1) for place in range(count)]
+    return graph("Concat", *(walk(each, columns, graph.constant, apply) for each in step.results), axis=1)
 
 
 def _scale(graph: _Graph, step: Scale, x: str) -> str:

@@ -34,6 +34,7 @@ ROLES = {
 LOADING = "pct|wt|loading|amount|phr|content|fraction"
 NOT_AN_ADDITIVE = f"{PLAIN}|hardener|curing|resin|matrix|polymer"
 NOT_THE_MEASUREMENT = f"{PLAIN}|{CHANGE}|time to peak|time of peak|without spikes"
+MOST_RATINGS = 7  # a column of more different numbers is a burning time or the like
 ANY_MEASURED = "|".join(MEASURED.values())
 
 
@@ -77,6 +78,11 @@ class Columns:
 
     def of_plain_resin(self, kind: str) -> list[str]:
         return [name for name in self.saying(MEASURED[kind], unless=CHANGE) if _says(name, PLAIN)]
+
+    def ratings(self) -> list[str]:
+        """The columns of UL-94 ratings, with the additive in."""
+        found = self.saying("ul", unless=NOT_THE_MEASUREMENT)
+        return [name for name in found if not self.is_numeric(name) or self.table.frame[name].nunique() <= MOST_RATINGS]
 
     def outcomes(self) -> list[str]:
         """What is known only once a formulation has been made and tested."""

@@ -1,5 +1,6 @@
 """What a table of formulations means: its index, its targets, its honest inputs and its folds."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,12 +11,15 @@ from jaxmodels.features.formulas import formula_name
 from jaxmodels.fire.additives_columns import MEASURED, RECORDS, Columns
 from jaxmodels.fire.additives_index import FACTORS, flame_retardancy_index, joined
 from jaxmodels.fire.additives_spec import AdditivesSpec
+from jaxmodels.model.classes import class_key
 from jaxmodels.model.derived import Derived
 from jaxmodels.settings import settle
-from jaxmodels.tables.dataset import FEWEST_ROWS, resolve_columns
+from jaxmodels.tables.classes import FEWEST_AT_ALL, class_labels, find_classes
+from jaxmodels.tables.dataset import resolve_columns
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tables.groups import FEWEST_GROUPS
 from jaxmodels.tables.table import Table
+from jaxmodels.tables.targets import FEWEST_ROWS
 from jaxmodels.tabular.spec import SweepSpec
 
 # The paper's derived inputs, with roles in place of columns.
@@ -28,6 +32,7 @@ PAPERS_FORMULAS = (
 )
 FORMULATION = "same formulation"
 COLUMNS_NAMED = 30
+RATINGS = (r"n\.?[rc]\.?|no.*|fail.*|unrated", "hb", "v2", "v1", "v0", "5vb", "5va")  # of UL 94, from the worst up
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,8 @@ def understand(table: Table, asked: AdditivesSpec) -> Formulations:
     if not chosen:
         ignored += _unfit_inputs(columns, [*targets, *ignored, *series], notes)
     allowed = chosen or [name for name in table.frame.columns if name not in (*targets, *ignored, *series)]
-    formulas = _possible_formulas(columns, allowed)
+    signed = resolve_columns(table, [*asked.increasing, *asked.decreasing])  # a ratio of one could undo its sign
+    formulas = _possible_formulas(columns, [name for name in allowed if name not in signed])
     if formulas:
         notes.append(f"Derived inputs: {listing(repr(formula_name(each)) for each in formulas)}.")
     smiles = resolve_columns(table, asked.smiles)
@@ -79,9 +85,28 @@ def understand(table: Table, asked: AdditivesSpec) -> Formulations:
         "smiles": smiles,
         "keep_outliers": True,  # a formulation far better than the rest is what is being looked for
     }
+    ratings = [name for name in columns.ratings() if name in targets]
+    if ratings and not asked.order:
+        settings |= {"order": _rating_order(columns, ratings[0]), "categorical": [*asked.categorical, *ratings]}
     if "log_target" not in asked.model_fields_set:
-        settings["log_target"] = not any((table.numbers(name) <= 0).any() for name in targets)
+        classes = find_classes(
+            table, targets, [*ratings, *resolve_columns(table, asked.categorical)], (), asked.order, []
+        )
+        numbers = [table.numbers(name) for name in targets if name not in classes]
+        settings["log_target"] = bool(numbers) and not any((values <= 0).any() for values in numbers)
     return Formulations(settle(SweepSpec, settings), replace(table, notes=tuple(notes)), formulas, indices)
+
+
+def _rating_order(columns: Columns, name: str) -> list[str]:
+    """From the worst up, or none if a label is not known. Codes go by their size."""
+    labels = class_labels(columns.table, name).dropna().unique().tolist()
+    if columns.is_numeric(name):
+        return sorted(labels, key=float)
+    ranks = {
+        label: next((at for at, each in enumerate(RATINGS) if re.fullmatch(each, class_key(label))), -1)
+        for label in labels
+    }
+    return sorted(labels, key=ranks.__getitem__) if min(ranks.values()) >= 0 else []
 
 
 def _unfit_inputs(columns: Columns, taken: list[str], notes: list[str]) -> list[str]:
@@ -152,11 +177,15 @@ def _with_index(columns: Columns, notes: list[str]) -> tuple[Table, list[LineInd
 def _default_targets(columns: Columns, notes: list[str]) -> list[str]:
     found = [name for kind in ("fri", *FACTORS[::-1]) for name in columns.measuring(kind)]
     counts = {name: int(np.isfinite(columns.table.numbers(name)).sum()) for name in found}
+    for name in columns.ratings()[:1]:  # a code could mean anything, so that must be asked for
+        of_each = class_labels(columns.table, name).map(class_key, na_action="ignore").value_counts()
+        if not columns.is_numeric(name) and (of_each >= FEWEST_AT_ALL).sum() > 1:
+            counts[name] = int(of_each.sum())
     if few := [f"{name!r} ({count})" for name, count in counts.items() if count < FEWEST_ROWS]:
         notes.append(f"Not modelled, for having fewer than {FEWEST_ROWS} values: {listing(few)}.")
     if len(few) == len(counts):
         raise InputError(
-            f"{columns.table.source} has no column of FRI, ignition time, peak or total heat release with at least "
+            f"{columns.table.source} has no column of FRI, ignition time, heat release or UL-94 ratings with at least "
             f"{FEWEST_ROWS} values. Name them with --tti, --phrr and --thr, or another column with --target."
         )
     return [name for name, count in counts.items() if count >= FEWEST_ROWS]

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from jaxmodels.learners.knowledge import Sample
 from jaxmodels.learners.networks import MOST_INPUTS, Net
 from jaxmodels.learners.relu_networks import PAPERS_DEEP, PAPERS_DEEPER
 from jaxmodels.learners.scaling import fit_scale, input_clip, screen
-from jaxmodels.learners.trial import Sample
 from jaxmodels.model.steps import Chain, Dense
 from jaxmodels.synth.spec import Method
 

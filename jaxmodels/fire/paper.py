@@ -17,9 +17,10 @@ from jaxmodels.learners.base import Learner, TableSize
 from jaxmodels.learners.boosting import Boosted
 from jaxmodels.learners.candidate import Candidate
 from jaxmodels.learners.forests import Forest
+from jaxmodels.learners.knowledge import Sample
 from jaxmodels.learners.polynomial import Polynomial
 from jaxmodels.learners.relu_networks import PAPERS_DEEP, PAPERS_DEEPER
-from jaxmodels.learners.trial import Sample, usual_synthetic_rows
+from jaxmodels.learners.trial import usual_synthetic_rows
 from jaxmodels.model.steps import Chain, evaluate, through
 from jaxmodels.selection.cross_validation import CrossValidator, Validated
 from jaxmodels.selection.splits import Fold, held_rows

@@ -11,6 +11,7 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from jaxmodels.arrays import Array
+from jaxmodels.equations.estimates import Estimates
 from jaxmodels.learners.options import Effort, LearnerOptions
 from jaxmodels.model.steps import Chain
 from jaxmodels.nets.architecture import Architecture
@@ -29,11 +30,40 @@ class TableSize(NamedTuple):
     columns: int
 
 
+class Task(NamedTuple):
+    """What a family suits its candidates to."""
+
+    rows: int
+    columns: int
+    classes: int = 0  # 0 for a target that is a number
+    is_monotone: bool = False  # the model must rise or fall with some inputs
+
+    @property
+    def size(self) -> TableSize:
+        return TableSize(self.rows, self.columns)
+
+
 class Examples(NamedTuple):
     """Rows of coded inputs, and their target. Those that a learner gets are standardised and have no gaps."""
 
     x: np.ndarray
-    y: np.ndarray
+    y: np.ndarray  # a number, or the place of a class
+    weights: np.ndarray | None = None  # about 1 on average
+    classes: int = 0  # if there are any, each has a row here, and the fitted chain must give their probabilities
+    signs: np.ndarray | None = None  # for each column: 1 if the model must rise with it, -1 if fall, and otherwise 0
+
+    @property
+    def row_weights(self) -> np.ndarray:
+        return np.ones(len(self.y)) if self.weights is None else self.weights
+
+    @property
+    def indicators(self) -> np.ndarray:
+        """(rows, classes), with 1 for each row's own."""
+        return np.asarray(np.eye(self.classes)[self.y.astype(int)])
+
+    def only(self, rows: np.ndarray) -> "Examples":
+        weights = None if self.weights is None else self.weights[rows]
+        return self._replace(x=self.x[rows], y=self.y[rows], weights=weights)
 
 
 class Lesson(NamedTuple):
@@ -60,8 +90,9 @@ class AsSingle(IntEnum):
 
     NEVER = 0
     IF_BETTER = 1  # than the network that would otherwise serve
-    IF_NEED_BE = 2
-    GLADLY = 3
+    IF_AS_GOOD = 2  # a short formula
+    IF_NEED_BE = 3  # a network
+    GLADLY = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +105,8 @@ class Fit:
     networks: int = 0
     epochs: int = 0  # summed over the networks
     seconds: float = 0.0
-    curve: Array | None = None  # (points, 2): epoch, training MSE
+    curve: Array | None = None  # (points, 2): epoch, training loss
+    estimates: Estimates | None = None  # of a user's formula
 
 
 class Learner(ABC):
@@ -86,6 +118,9 @@ class Learner(ABC):
     TRANSFORMS_TRIED: ClassVar[int] = 2
     MAY_STOP_EARLY: ClassVar[bool] = True  # whether a sweep may give it up after a few folds, if it is far behind
     POOLED: ClassVar[bool] = False  # whether those of a short table share one weight in the blend
+    CLASSIFIES: ClassVar[bool] = False  # whether it also takes examples that have classes
+    OBEYS_SIGNS: ClassVar[bool] = False
+    UNSCALED: ClassVar[bool] = False  # whether it takes the inputs, gaps and all, and the target as they were measured
 
     @abstractmethod
     def seconds(self, size: TableSize) -> float:
@@ -104,6 +139,9 @@ class Learner(ABC):
             return replace(learner.fit(lesson.examples, lesson.seed), seconds=time.perf_counter() - began)
 
         return [[timed(learner, lesson) for learner in learners] for lesson in lessons]
+
+    def suits(self, task: Task) -> bool:
+        return (self.CLASSIFIES or not task.classes) and (self.OBEYS_SIGNS or not task.is_monotone)
 
     def transforms_tried(self, size: TableSize) -> int:
         return self.TRANSFORMS_TRIED
@@ -148,11 +186,11 @@ class Family:
     """One name of `--learners`."""
 
     about: str  # for the methods paragraph: "…, using Gaussian processes"
-    alone: Callable[[LearnerOptions, TableSize], Learner]  # what `fit` trains
-    candidates: Callable[[LearnerOptions, TableSize], Sequence[Learner]]  # what a sweep tries
-    in_default_sweep: Callable[[TableSize], bool] = lambda size: True
-    # Whether it takes part under another effort than the normal one, whatever the size.
+    alone: Callable[[LearnerOptions, Task], Learner]  # what `fit` trains
+    candidates: Callable[[LearnerOptions, Task], Sequence[Learner]]  # what a sweep tries, of those that suit the task
+    in_default_sweep: Callable[[Task], bool] = lambda task: True
+    # Whether it takes part under another effort than the normal one, whatever the task.
     under_effort: Mapping[Effort, bool] = field(default_factory=dict)
 
-    def takes_part(self, size: TableSize, effort: Effort) -> bool:
-        return self.under_effort.get(effort, self.in_default_sweep(size))
+    def takes_part(self, task: Task, effort: Effort) -> bool:
+        return self.under_effort.get(effort, self.in_default_sweep(task))

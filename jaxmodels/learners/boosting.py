@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxmodels.learners.base import LONG_TABLE, SHORT_TABLE, TINY_TABLE, Examples, Family, Fit, Learner, TableSize
+from jaxmodels.learners.base import LONG_TABLE, SHORT_TABLE, TINY_TABLE, Examples, Family, Fit, Learner, TableSize, Task
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.trees import GrownTree, join_trees
-from jaxmodels.model.steps import Trees
+from jaxmodels.model.chances import scores_needed, softmax
+from jaxmodels.model.steps import Dense, Join, Trees
 
 MOST_CELLS = 2_000_000  # a larger table is screened
 COLUMNS_PER_TREE = 100  # at most, and so also the fewest that screening leaves
@@ -18,13 +19,14 @@ BEYOND_ANY_VALUE = 1e30
 @dataclass(frozen=True, kw_only=True)
 class Boosted(Learner):
     TRANSFORMS_TRIED = 0
+    CLASSIFIES = OBEYS_SIGNS = True
 
     trees: int = 500
     depth: int = 5
     learning_rate: float = 0.05
     row_share: float = 0.7
     column_share: float = 0.7
-    leaf_rows: int = 2
+    leaf_rows: float = 2  # for classes, a row counts for a quarter at most
     name: str = "xgboost"
 
     def details(self) -> list[str]:
@@ -41,18 +43,23 @@ class Boosted(Learner):
     def fit(self, examples: Examples, seed: int) -> Fit:
         import xgboost
 
-        x, y = examples
-        settings = {
+        x, y, classes = examples.x, examples.y, examples.classes
+        settings: dict[str, object] = {
             "max_depth": self.depth,
             "eta": self.learning_rate,
             "subsample": self.row_share,
             "colsample_bytree": min(self.column_share, COLUMNS_PER_TREE / x.shape[1]) if self.column_share < 1 else 1,
             "min_child_weight": self.leaf_rows,
-            "base_score": 0.0,  # the target is centred
             "seed": seed,
             "nthread": 1,
         }
-        booster = xgboost.train(settings, xgboost.QuantileDMatrix(x, y, nthread=1), self.trees)
+        if examples.signs is not None:
+            settings["monotone_constraints"] = tuple(examples.signs.tolist())
+        start = _starting_scores(examples)
+        data = xgboost.QuantileDMatrix(
+            x, y, weight=examples.weights, base_margin=np.tile(start, (len(y), 1)), nthread=1
+        )
+        booster = xgboost.train(settings | _objective(classes), data, self.trees)
         grown = [
             GrownTree(
                 feature=np.array(tree["split_indices"]),
@@ -63,9 +70,26 @@ class Boosted(Learner):
             )
             for tree in json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
         ]
-        joined = join_trees(grown)
-        _centre_thresholds(joined, x)
-        return Fit((joined,))
+        scores = [join_trees(grown[first :: len(start)]) for first in range(len(start))]  # a round grows one for each
+        for trees in scores:
+            _centre_thresholds(trees, x)
+        if not classes:
+            return Fit((scores[0],))
+        return Fit((Join(tuple((trees,) for trees in scores)), Dense(np.eye(len(start)), start), *softmax(classes)))
+
+
+def _objective(classes: int) -> dict[str, object]:
+    if classes > 2:
+        return {"objective": "multi:softprob", "num_class": classes}
+    return {"objective": "binary:logistic" if classes else "reg:squarederror"}
+
+
+def _starting_scores(examples: Examples) -> np.ndarray:
+    """Those of the classes' shares. A number is centred already."""
+    if not examples.classes:
+        return np.zeros(1)
+    logs = np.log(examples.row_weights @ examples.indicators)
+    return np.asarray(logs - logs[0])[-scores_needed(examples.classes) :]
 
 
 def _centre_thresholds(trees: Trees, x: np.ndarray) -> None:
@@ -79,12 +103,14 @@ def _centre_thresholds(trees: Trees, x: np.ndarray) -> None:
         trees.threshold[nodes] = (edges[above - 1] + edges[above]) / 2
 
 
-def _candidates(options: LearnerOptions, size: TableSize) -> list[Boosted]:
+def _candidates(options: LearnerOptions, task: Task) -> list[Boosted]:
     """Many shallow trees suit smooth effects, and fewer deep ones suit interactions."""
+    if task.classes:
+        return _for_classes(task)[: 1 if options.effort == "quick" else None]
     is_thorough = options.effort == "thorough"
-    if size.rows <= (TINY_TABLE if is_thorough else SHORT_TABLE):
+    if task.rows <= (TINY_TABLE if is_thorough else SHORT_TABLE):
         return [Boosted(trees=150, depth=3, learning_rate=0.1, leaf_rows=1)]
-    if size.rows > LONG_TABLE:
+    if task.rows > LONG_TABLE:
         shallow = Boosted(trees=600, depth=5, learning_rate=0.07, row_share=0.8, column_share=0.8, leaf_rows=5)
         deep = Boosted(trees=300, depth=9, learning_rate=0.05, row_share=0.7, column_share=0.6, leaf_rows=10)
     else:
@@ -94,6 +120,17 @@ def _candidates(options: LearnerOptions, size: TableSize) -> list[Boosted]:
     return {"quick": [shallow], "normal": [shallow, deep], "thorough": [shallow, deep, for_noise]}[options.effort]
 
 
+def _for_classes(task: Task) -> list[Boosted]:
+    """Boosting grows too sure of itself, and the sooner the fewer the rows."""
+    trees = 80 if task.rows <= SHORT_TABLE else 120 if task.rows <= LONG_TABLE else 300
+    return [
+        Boosted(trees=trees, depth=5, learning_rate=0.06, column_share=0.5, leaf_rows=0.5),
+        Boosted(trees=trees, depth=2, learning_rate=0.1, column_share=0.5, leaf_rows=0.5),
+    ]
+
+
 XGBOOST = Family(
-    about="gradient-boosted trees (XGBoost)", alone=lambda options, size: Boosted(), candidates=_candidates
+    about="gradient-boosted trees (XGBoost)",
+    alone=lambda options, task: _for_classes(task)[0] if task.classes else Boosted(),
+    candidates=_candidates,
 )

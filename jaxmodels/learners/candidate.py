@@ -13,6 +13,7 @@ class Transform:
     log_inputs: bool = False  # in effect, and of the skewed ones alone
     log_target: bool = False
     components: bool = False  # the leading principal components stand for the inputs
+    by_grade: bool = False  # a model for each step between grades, in place of one for them all
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Candidate:
             words.append("components")
         if self.transform.log_target:
             words.append("log target")
+        if self.transform.by_grade:
+            words.append("by grade")
         if self.augment:
             words.append(f"{self.augment} rows")
         return ", ".join(words)

@@ -6,13 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # its parts load on first use
 
-from jaxmodels.learners.base import TINY_TABLE, Examples, Family, Fit, Learner, TableSize
-from jaxmodels.learners.options import LearnerOptions
-from jaxmodels.learners.warped_process import WarpedProcess
+from jaxmodels.learners.base import Examples, Fit, Learner, TableSize
 from jaxmodels.model.steps import Chain, Dense, Kernel, Products, Sum, matern
 
 TUNING_ROWS = 400  # the settings are found on this many; the fit then uses all
-THOROUGH_TUNING_ROWS = 1_000  # for the warped process
 MOST_EVALUATIONS = 50
 MOST_POINTS = 3_000
 MOST_CELLS = 1_000_000
@@ -71,18 +68,21 @@ class GaussianProcess(Learner):
         return min(MOST_POINTS, MOST_CELLS // columns)
 
     def fit(self, examples: Examples, seed: int) -> Fit:
-        x, y = examples
-        tuning = np.random.default_rng(seed).permutation(len(y))[:TUNING_ROWS]
-        found = self._likeliest(x[tuning], y[tuning])
+        x = examples.x
+        found = self.likeliest(examples, seed)
         lengths = np.broadcast_to(found.lengths, x.shape[1])
         points = x / lengths
-        covariance = _covariance(matern(points, points)[0], found, self._trends(x))
-        weights = scipy.linalg.cho_solve(scipy.linalg.cho_factor(covariance, lower=True, overwrite_a=True), y)
+        covariance = covariance_of(matern(points, points)[0], found, self._trends(x), examples.row_weights)
+        factor = scipy.linalg.cho_factor(covariance, lower=True, overwrite_a=True)
+        weights = scipy.linalg.cho_solve(factor, examples.y)
         constant = Dense(np.ones((1, 1)), weights.sum()[None])
         smooth: Chain = (Kernel(lengths, points, found.signal * weights), constant)
         return Fit((Sum((smooth, _trend_chain(x, weights, found))),) if self.trend else smooth)
 
-    def _likeliest(self, x: np.ndarray, y: np.ndarray) -> Hyperparameters:
+    def likeliest(self, examples: Examples, seed: int) -> Hyperparameters:
+        """Their `y` may have several columns, which then share the settings."""
+        tuning = examples.only(np.random.default_rng(seed).permutation(len(examples.y))[:TUNING_ROWS])
+        x, y = tuning.x, tuning.y
         trends = self._trends(x)
         usual_length = 2 * np.sqrt(x.shape[1])  # a little more than the distance between two rows
         length_prior = LogPrior(centre=np.log(usual_length), width=1.5, limits=(-3.0, 8.0))
@@ -92,7 +92,8 @@ class GaussianProcess(Learner):
         widths = np.array([prior.width for prior in priors])
 
         def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
-            value, slope = negative_log_likelihood(Hyperparameters.from_logs(logs, len(trends)), x, y, trends)
+            settings = Hyperparameters.from_logs(logs, len(trends))
+            value, slope = negative_log_likelihood(settings, x, y, trends, tuning.row_weights)
             surprise = (logs - centres) / widths
             return value + surprise @ surprise / 2, slope + surprise / widths
 
@@ -111,19 +112,26 @@ class GaussianProcess(Learner):
 
 
 def negative_log_likelihood(
-    settings: Hyperparameters, x: np.ndarray, y: np.ndarray, trends: list[np.ndarray]
+    settings: Hyperparameters,
+    x: np.ndarray,
+    y: np.ndarray,
+    trends: list[np.ndarray],
+    row_weights: np.ndarray | float = 1.0,
 ) -> tuple[float, np.ndarray]:
     """Its value, and its slope by the log of each setting."""
     points = x / settings.lengths
     kernel, kernel_slope = matern(points, points)
-    factor = scipy.linalg.lapack.dpotrf(_covariance(kernel, settings, trends).T, lower=True, overwrite_a=True)[0]
+    covariance = covariance_of(kernel, settings, trends, row_weights)
+    factor = scipy.linalg.lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)[0]
+    y = y.reshape(len(x), -1)
     weights = scipy.linalg.cho_solve((factor, True), y, check_finite=False)
-    value = y @ weights / 2 + np.log(factor.diagonal()).sum()
+    value = float(np.vdot(y, weights)) / 2 + y.shape[1] * np.log(factor.diagonal()).sum()
 
     half_inverse = scipy.linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-    by_entry = half_inverse + half_inverse.T - np.outer(weights, weights)  # twice the slope by each covariance
+    half_inverse *= y.shape[1]
+    by_entry = half_inverse + half_inverse.T - weights @ weights.T  # twice the slope by each covariance
     by_entry[np.diag_indices_from(by_entry)] -= half_inverse.diagonal()
-    by_noise = settings.noise * by_entry.trace()
+    by_noise = settings.noise * np.sum(by_entry.diagonal() / row_weights)
     by_signal = settings.signal * np.vdot(by_entry, kernel)
     by_trend = [variance * np.vdot(by_entry, trend) for variance, trend in zip(settings.trends, trends, strict=True)]
     pulled = by_entry * kernel_slope
@@ -134,11 +142,13 @@ def negative_log_likelihood(
     return value, np.concatenate([[by_noise, by_signal], by_trend, by_length]) / 2
 
 
-def _covariance(kernel: np.ndarray, settings: Hyperparameters, trends: list[np.ndarray]) -> np.ndarray:
+def covariance_of(
+    kernel: np.ndarray, settings: Hyperparameters, trends: list[np.ndarray], row_weights: np.ndarray | float
+) -> np.ndarray:
     covariance: np.ndarray = settings.signal * kernel + 1  # the 1 is the variance of an unknown constant
     for variance, trend in zip(settings.trends, trends, strict=True):
         covariance += variance * trend
-    covariance[np.diag_indices_from(covariance)] += settings.noise + JITTER * covariance.diagonal().max()
+    covariance[np.diag_indices_from(covariance)] += settings.noise / row_weights + JITTER * covariance.diagonal().max()
     return covariance
 
 
@@ -151,18 +161,3 @@ def _trend_chain(x: np.ndarray, weights: np.ndarray, settings: Hyperparameters) 
     slopes = weights @ x * linear_variance / inputs
     curvatures = ((x.T * weights) @ x)[left, right] * occurrences * quadratic_variance / inputs**2
     return Products(left, right), Dense(np.concatenate([slopes, curvatures])[None], np.zeros(1))
-
-
-def _candidates(options: LearnerOptions, size: TableSize) -> list[Learner]:
-    warped = WarpedProcess(tuning_rows=THOROUGH_TUNING_ROWS) if options.effort == "thorough" else WarpedProcess()
-    candidates: list[Learner] = [warped, GaussianProcess(trend=True)]
-    if size.rows <= TINY_TABLE:  # too few rows to fix many settings
-        candidates.append(GaussianProcess())
-    if size.columns > MOST_LENGTHS // 2:
-        candidates.append(GaussianProcess(one_length=True))
-    return candidates
-
-
-GP = Family(
-    about="Gaussian processes", alone=lambda options, size: WarpedProcess().for_refit("best"), candidates=_candidates
-)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from jaxmodels.errors import InputError
-from jaxmodels.learners.base import AsSingle, Family, Keep, TableSize
+from jaxmodels.learners.base import AsSingle, Family, Keep, Task
 from jaxmodels.learners.networks import LM_MOST_WEIGHTS, MOST_INPUTS, Net, Training
 from jaxmodels.learners.options import GRID, LearnerOptions
 from jaxmodels.nets.architecture import Architecture, Topology, Transfer, mff_grid, plain
@@ -20,6 +20,7 @@ STARTS_OF_SINGLE = 3
 # A chosen network is refitted from more starts, so that one unlucky start cannot spoil it.
 REFIT_STARTS_FACTOR = 3
 MOST_REFIT_STARTS = 9
+FOR_CLASSES = Training(trainer="adam", epochs=250, learning_rate=0.03, penalty=1.0)
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,16 @@ class GridNet(Net):
         return AsSingle.GLADLY
 
 
-def training_for(options: LearnerOptions, usual_starts: int) -> Training:
+def training_for(options: LearnerOptions, task: Task, usual_starts: int) -> Training:
     """The options' training settings, with the defaults of their trainer."""
     second_order = options.trainer == "lm"
+    if task.classes and second_order:  # Levenberg-Marquardt is for squared errors
+        return replace(
+            FOR_CLASSES,
+            epochs=options.epochs or FOR_CLASSES.epochs,
+            starts=options.starts or usual_starts,
+            patience=options.patience or 0,
+        )
     usual_patience = 0 if second_order else GRADIENT_PATIENCE
     return Training(
         trainer=options.trainer,
@@ -80,15 +88,15 @@ def raced_architectures(options: LearnerOptions, columns: int) -> tuple[Architec
     return _architectures(options, WHOLE_GRID, inputs=min(columns, MOST_INPUTS))
 
 
-def unraced_networks(options: LearnerOptions, columns: int) -> list[GridNet]:
+def unraced_networks(options: LearnerOptions, task: Task) -> list[GridNet]:
     """Each to be trained in full, on every row and column."""
-    training = training_for(options, STARTS_UNRACED)
-    return [GridNet(each, training, frugal=False) for each in _architectures(options, WHOLE_GRID, columns)]
+    training = training_for(options, task, STARTS_UNRACED)
+    return [GridNet(each, training, frugal=False) for each in _architectures(options, WHOLE_GRID, task.columns)]
 
 
-def _alone(options: LearnerOptions, size: TableSize) -> GridNet:
-    (architecture,) = _architectures(options, ONE_NETWORK, size.columns)
-    return GridNet(architecture, training_for(options, STARTS_ALONE), frugal=False)
+def _alone(options: LearnerOptions, task: Task) -> GridNet:
+    (architecture,) = _architectures(options, ONE_NETWORK, task.columns)
+    return GridNet(architecture, training_for(options, task, STARTS_ALONE), frugal=False)
 
 
 def _architectures(options: LearnerOptions, usual: Levels, inputs: int) -> tuple[Architecture, ...]:
@@ -109,4 +117,4 @@ def _architectures(options: LearnerOptions, usual: Levels, inputs: int) -> tuple
 
 
 # A sweep's candidates from this family are the winners of the race, so it lists none.
-NETS = Family(about="feed-forward networks", alone=_alone, candidates=lambda options, size: [])
+NETS = Family(about="feed-forward networks", alone=_alone, candidates=lambda options, task: [])

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
+import optax
 
 from jaxmodels.learners.base import LONG_TABLE, Ending, Examples, Fit, Lesson
 from jaxmodels.learners.networks import Training
-from jaxmodels.model.steps import Chain, Dense, Median, Transfer, evaluate
+from jaxmodels.model.chances import scores_needed, softmax
+from jaxmodels.model.steps import Blend, Chain, Dense, Median, Transfer, evaluate_columns
 from jaxmodels.nets.architecture import Architecture
 from jaxmodels.nets.wiring import connection_matrices, exact_frame
 from jaxmodels.populations.catalogue import FOLD
@@ -18,9 +20,11 @@ from jaxmodels.populations.population import Population
 from jaxmodels.populations.starts import init_population
 from jaxmodels.populations.training import train
 from jaxmodels.programs.tiles import Meter
+from jaxmodels.scoring import row_errors
 from jaxmodels.training import gradient
 from jaxmodels.training.lm import levenberg_marquardt
 from jaxmodels.training.loop import Status, Trainer
+from jaxmodels.training.regression import Loss
 
 WATCHED_SHARE = 0.2  # of the training rows, when early stopping has no others to watch
 ADAM_RATE = 0.01
@@ -79,8 +83,9 @@ def _train(
     architectures: Sequence[Architecture], training: Training, lessons: Sequence[Lesson], meter: Meter
 ) -> tuple[Population, History]:
     """One lesson gets no axis of folds, so that all its networks read the same rows."""
-    inputs = lessons[0].examples.x.shape[1]
-    populations = [init_population(lesson.seed, architectures, inputs, starts=training.starts) for lesson in lessons]
+    first = lessons[0].examples
+    inputs, outputs = first.x.shape[1], _outputs(first)
+    populations = [init_population(lesson.seed, architectures, inputs, outputs, training.starts) for lesson in lessons]
     longest = max(len(lesson.examples.y) for lesson in lessons)
     trainers = [_trainer(training, lesson.examples.x, longest) for lesson in lessons]
     population, trainer = populations[0], trainers[0]
@@ -96,7 +101,9 @@ def _train(
         y,
         trainer,
         training.epochs,
+        loss=_loss(first.classes),
         row_weights=row_weights,
+        signs=first.signs,
         validation=validation,
         patience=training.patience,
         threads=1,
@@ -104,10 +111,22 @@ def _train(
     )
 
 
+def _outputs(examples: Examples) -> int:
+    return scores_needed(examples.classes) if examples.classes else 1
+
+
+def _loss(classes: int) -> Loss | None:
+    of_classes: Loss = (
+        optax.softmax_cross_entropy_with_integer_labels if classes > 2 else optax.sigmoid_binary_cross_entropy
+    )
+    return of_classes if classes else None
+
+
 def _shared_rows(training: Training, lesson: Lesson) -> int:
     """The rows to pad to, if any. Padding a fold to its whole table often costs less than a program of its own."""
     is_most = MOST_OF_TABLE * lesson.table_rows <= len(lesson.examples.y) <= LONG_TABLE
-    return lesson.table_rows if training.trainer == "lm" and (is_most or lesson.table_rows <= ONE_PROGRAM_ROWS) else 0
+    is_brief = training.trainer == "lm" or training.penalty
+    return lesson.table_rows if is_brief and (is_most or lesson.table_rows <= ONE_PROGRAM_ROWS) else 0
 
 
 def _stacked(folds: Sequence[Examples], least_rows: int = 0) -> tuple[np.ndarray, ...]:
@@ -115,20 +134,23 @@ def _stacked(folds: Sequence[Examples], least_rows: int = 0) -> tuple[np.ndarray
     longest = max(least_rows, *(len(each.y) for each in folds))
     x = np.stack([np.pad(each.x, ((0, longest - len(each.x)), (0, 0))) for each in folds])
     y = np.stack([np.pad(each.y, (0, longest - len(each.y))) for each in folds])
-    weights = np.stack([np.arange(longest) < len(each.y) for each in folds])
+    weights = np.stack([np.pad(each.row_weights, (0, longest - len(each.y))) for each in folds])
     return (x, y, weights) if len(folds) > 1 else (x[0], y[0], weights[0])
 
 
 def _as_fit(architecture: Architecture, starts: _Starts, history: History, training: Training, lesson: Lesson) -> Fit:
-    inputs = lesson.examples.x.shape[1]
-    every_chain = as_chains(architecture, inputs, starts.weights)
-    chains = {int(start): every_chain[start] for start in np.flatnonzero(starts.status != Status.DIVERGED)}
+    examples = lesson.examples
+    inputs, outputs = examples.x.shape[1], _outputs(examples)
+    ending = softmax(examples.classes) if examples.classes else ()
+    every_chain = as_chains(architecture, inputs, starts.weights, outputs)
+    sound = np.flatnonzero(starts.status != Status.DIVERGED).tolist()
+    chains = {start: (*every_chain[start], *ending) for start in sound}
     best = _best_start(chains, starts, lesson)
-    pooled = training.keep == "median" and len(chains) > 1
+    is_pooled = training.keep == "median" and len(chains) > 1
     return Fit(
-        chain=(Median(tuple(chains.values())),) if pooled else chains.get(best, ()),
+        chain=_pooled(tuple(chains.values()), examples.classes) if is_pooled else chains.get(best, ()),
         ending=Ending[Status(int(starts.status[best])).name],
-        weights=architecture.weights(inputs),
+        weights=architecture.weights(inputs, outputs),
         effective_weights=float(starts.effective_weights[best]),
         networks=training.starts,
         epochs=int(starts.epochs.sum()),
@@ -136,16 +158,26 @@ def _as_fit(architecture: Architecture, starts: _Starts, history: History, train
     )
 
 
+def _pooled(chains: tuple[Chain, ...], classes: int) -> Chain:
+    """Medians of probabilities would not add up to 1."""
+    return (Blend(chains, np.full(len(chains), 1 / len(chains))) if classes else Median(chains),)
+
+
 def _with_some_set_aside(lesson: Lesson) -> Lesson:
-    x, y = lesson.examples
-    watched = np.random.default_rng(lesson.seed).permutation(len(y)) < WATCHED_SHARE * len(y)
-    return lesson._replace(examples=Examples(x[~watched], y[~watched]), watch=Examples(x[watched], y[watched]))
+    rows = len(lesson.examples.y)
+    watched = np.random.default_rng(lesson.seed).permutation(rows) < WATCHED_SHARE * rows
+    return lesson._replace(examples=lesson.examples.only(~watched), watch=lesson.examples.only(watched))
+
+
+def _watched_loss(chain: Chain, watch: Examples) -> float:
+    predicted = evaluate_columns(chain, watch.x)
+    return float(watch.row_weights @ row_errors(watch.y, predicted if watch.classes else predicted[:, 0]) ** 2)
 
 
 def _best_start(chains: dict[int, Chain], starts: _Starts, lesson: Lesson) -> int:
     """`chains` holds the starts that did not diverge."""
     if (watch := lesson.watch) and len(chains) > 1:
-        errors = {start: np.mean((evaluate(chain, watch.x) - watch.y) ** 2) for start, chain in chains.items()}
+        errors = {start: _watched_loss(chain, watch) for start, chain in chains.items()}
     else:  # the training error, charged for the weights that the data had to determine
         unused = 1 - np.nan_to_num(starts.effective_weights) / (len(lesson.examples.y) + 1)
         errors = {start: starts.loss[start, -1] / unused[start] ** 2 for start in chains}
@@ -157,6 +189,8 @@ def _trainer(training: Training, x: np.ndarray, rows_in_epoch: int) -> Trainer:
         return levenberg_marquardt()
     if training.trainer == "adam":
         rate = training.learning_rate or ADAM_RATE
+        if training.penalty:
+            return gradient.penalised_adam(rate, training.penalty / len(x))
         if training.anneal:
             batches = max(1, rows_in_epoch // (training.batch_size or rows_in_epoch))
             return gradient.annealed_adam(rate, training.epochs * batches, training.batch_size)

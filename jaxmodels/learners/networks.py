@@ -28,6 +28,7 @@ class Training:
     momentum: float = 0.7
     batch_size: int | None = None
     anneal: bool = False  # lower Adam's learning rate to zero along a cosine
+    penalty: float = 0.0  # under Adam, each weight's prior precision
     keep: Keep = "best"
 
 
@@ -35,6 +36,7 @@ class Training:
 class Net(Learner):
     ACCELERATED = True
     TRANSFORMS_TRIED = 1
+    CLASSIFIES = OBEYS_SIGNS = True
 
     architecture: Architecture
     training: Training
@@ -43,7 +45,8 @@ class Net(Learner):
     widest: int | None = None  # screen to this many columns, whatever the trainer
 
     def details(self) -> list[str]:
-        return [str(self.architecture)]
+        penalty = self.training.penalty
+        return [str(self.architecture), *([f"penalty {penalty:g}"] if penalty else [])]
 
     def network(self) -> Architecture:
         return self.architecture

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Self
 
-from jaxmodels.learners.base import LONG_TABLE, SHORT_TABLE, Examples, Family, Fit, Keep, Learner, TableSize
+from jaxmodels.learners.base import LONG_TABLE, SHORT_TABLE, Examples, Family, Fit, Keep, Learner, TableSize, Task
 from jaxmodels.learners.options import LearnerOptions
 
 MOST_INPUTS = 64
@@ -45,7 +45,7 @@ class PeriodicNet(Learner):
         return fit_periodic(self, examples, seed)
 
 
-def _candidates(options: LearnerOptions, size: TableSize) -> list[PeriodicNet]:
+def _candidates(options: LearnerOptions, task: Task) -> list[PeriodicNet]:
     if options.effort == "thorough":
         return [PeriodicNet(updates=5_000, starts=2, refit_starts=6, weight_decay=decay) for decay in (0.03, 0.2)]
     return [PeriodicNet()]
@@ -53,8 +53,8 @@ def _candidates(options: LearnerOptions, size: TableSize) -> list[PeriodicNet]:
 
 PERIODIC = Family(
     about="networks on periodic embeddings",
-    alone=lambda options, size: PeriodicNet(starts=options.starts or 3),
+    alone=lambda options, task: PeriodicNet(starts=options.starts or 3),
     candidates=_candidates,
-    in_default_sweep=lambda size: size.rows > SHORT_TABLE,
+    in_default_sweep=lambda task: task.rows > SHORT_TABLE,
     under_effort={"quick": False, "thorough": True},
 )

@@ -54,7 +54,7 @@ class _Network(nn.Module):
 
 
 def fit_periodic(net: PeriodicNet, examples: Examples, seed: int) -> Fit:
-    x, y = examples
+    x, y = examples.x, examples.y
     network = _Network(tuple(place for place, column in enumerate(x.T) if len(np.unique(column)) > 2))
     batch_size = net.batch_size(len(y))
     rows = np.arange(round_up(len(y), BATCHES_MULTIPLE * batch_size))
@@ -69,7 +69,7 @@ def fit_periodic(net: PeriodicNet, examples: Examples, seed: int) -> Fit:
         trainer,
         epochs,
         loss=optax.huber_loss,
-        row_weights=rows < len(y),
+        row_weights=examples.row_weights[rows % len(y)] * (rows < len(y)),
         threads=1,
     )
     sound = np.flatnonzero(history.status[0] != Status.DIVERGED).tolist()

@@ -2,15 +2,18 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from jaxmodels.learners.base import LONG_TABLE, AsSingle, Examples, Family, Fit, Learner, TableSize
+from jaxmodels.learners.base import LONG_TABLE, AsSingle, Examples, Family, Fit, Learner, TableSize, Task
+from jaxmodels.learners.constrained import nearest_allowed
+from jaxmodels.learners.logistic import Logistic, logistic_candidates
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.reduced import MOST_INPUTS, Reduced
-from jaxmodels.model.steps import Chain, Dense, Products, through
+from jaxmodels.model.steps import Chain, Clip, Dense, Products, through
 
 MOST_LINEAR_INPUTS = 2_000
 MOST_QUADRATIC_INPUTS = 24
@@ -19,11 +22,15 @@ FEWEST_QUADRATIC_INPUTS = 3
 ROWS_PER_UNSHRUNK_TERM = 1.4
 NEGLIGIBLE_SINGULAR_VALUE = 1e-7  # of the largest
 PENALTIES_PER_ROW = np.logspace(-7, 4, 67)  # six to a decade
+MOST_CORNERS = 200
+ROUNDING = 1e-9  # of a slope, in standard deviations
 
 
 @dataclass(frozen=True)
 class Mean(Learner):
-    """What every model has to beat."""
+    """What every model has to beat. For classes, their shares of the rows."""
+
+    CLASSIFIES = OBEYS_SIGNS = True
 
     name: str = "mean"
 
@@ -31,7 +38,9 @@ class Mean(Learner):
         return 1e-3
 
     def fit(self, examples: Examples, seed: int) -> Fit:
-        constant = Dense(np.zeros((1, examples.x.shape[1])), np.array([examples.y.mean()]))
+        answers = examples.indicators if examples.classes else examples.y[:, None]
+        usual = np.average(answers, axis=0, weights=examples.weights)
+        constant = Dense(np.zeros((len(usual), examples.x.shape[1])), usual)
         return Fit((constant,), weights=1, effective_weights=1)
 
 
@@ -39,6 +48,7 @@ class Mean(Learner):
 class Polynomial(Learner):
     TRANSFORMS_TRIED = sys.maxsize  # it is cheap, and gains most from the right one
     MAY_STOP_EARLY = False
+    OBEYS_SIGNS = True
 
     name: Literal["linear", "quadratic"]
     ridge: bool = False  # shrink by the amount with most evidence; always done when terms outnumber rows
@@ -60,23 +70,54 @@ class Polynomial(Learner):
         return min(size.columns, MOST_LINEAR_INPUTS)
 
     def fit(self, examples: Examples, seed: int) -> Fit:
-        x, y = examples
+        x, weights = examples.x, examples.row_weights
         expand: Chain = (Products(*np.triu_indices(x.shape[1])),) if self.name == "quadratic" else ()
         terms = through(expand, x)
-        centre = terms.mean(axis=0)
-        left, singular, right = np.linalg.svd(terms - centre, full_matrices=False)
+        centre, level = np.average(terms, axis=0, weights=weights), np.average(examples.y, weights=weights)
+        y = np.sqrt(weights) * (examples.y - level)
+        left, singular, right = np.linalg.svd(np.sqrt(weights)[:, None] * (terms - centre), full_matrices=False)
         rank = int(np.sum(singular > NEGLIGIBLE_SINGULAR_VALUE * singular[0]))
         left, singular, right = left[:, :rank], singular[:rank], right[:rank]
-        projected = left.T @ (y - y.mean())
+        projected = left.T @ y
         is_saturated = rank >= len(y) - 1
-        if is_saturated and self == Polynomial("quadratic") and _is_two_level(x):  # all penalties are then as likely
-            return Reduced().fit(examples, seed)
+        if is_saturated and self == Polynomial("quadratic") and examples.signs is None and _is_two_level(x):
+            return Reduced().fit(examples, seed)  # all penalties are then as likely
         shrunk = self.ridge or is_saturated
         penalty = _likeliest_penalty(singular, projected, y) if shrunk and rank else 0
         kept = singular**2 / (singular**2 + penalty)
         slopes = right.T @ (kept * projected / singular)
-        line = Dense(slopes[None], np.array([y.mean() - centre @ slopes]))
+        if examples.signs is not None and examples.signs.any():
+            box = Clip(x.min(axis=0), x.max(axis=0))
+            slopes = _monotone(slopes, right.T / np.sqrt(singular**2 + penalty), examples.signs, box)
+            expand = (box, *expand) if expand else ()  # beyond the data a parabola would turn
+        line = Dense(slopes[None], np.array([level - centre @ slopes]))
         return Fit((*expand, line), weights=rank + 1, effective_weights=kept.sum() + 1)
+
+
+def _monotone(coefficients: np.ndarray, root: np.ndarray, signs: np.ndarray, box: Clip) -> np.ndarray:
+    """The likeliest whose slopes have these signs all over the box. A slope is least at a corner, so those that
+    fail are added to the limits until none does."""
+    signed = np.flatnonzero(signs).tolist()
+    found, limits = coefficients, np.empty((0, len(coefficients)))
+    for _ in range(MOST_CORNERS):
+        worst = np.array([_least_slope(found, column, signs[column], box) for column in signed])
+        if not len(failing := worst[worst @ found < -ROUNDING]):
+            break
+        limits = np.vstack([limits, failing])
+        found = nearest_allowed(coefficients, root, limits)
+    for column in signed:  # what rounding has left
+        found[column] -= signs[column] * min(0, _least_slope(found, column, signs[column], box) @ found)
+    return found
+
+
+def _least_slope(coefficients: np.ndarray, column: int, sign: int, box: Clip) -> np.ndarray:
+    """What to multiply the coefficients by, for sign × the slope by one column at the corner where that is least."""
+    inputs = len(box.low)
+    left, right = np.array(np.triu_indices(inputs))[:, : len(coefficients) - inputs]
+    each = np.eye(inputs)
+    by_input = sign * ((left == column)[:, None] * each[right] + (right == column)[:, None] * each[left])
+    corner = np.where(coefficients[inputs:] @ by_input > 0, box.low, box.high)
+    return np.concatenate([sign * each[column], by_input @ corner])
 
 
 def _is_two_level(x: np.ndarray) -> bool:
@@ -87,20 +128,25 @@ def _likeliest_penalty(singular: np.ndarray, projected: np.ndarray, y: np.ndarra
     """By marginal likelihood, which is steadier on few rows than leaving one out."""
     penalties = len(y) * PENALTIES_PER_ROW
     inflation = 1 + singular**2 / penalties[:, None]
-    beyond_the_terms = max(len(y) * y.var() - projected @ projected, 1e-12)
+    beyond_the_terms = max(y @ y - projected @ projected, 1e-12)
     unexplained = beyond_the_terms + (projected**2 / inflation).sum(axis=1)
     deviance = (len(y) - 1) * np.log(unexplained) + np.log(inflation).sum(axis=1)
     return float(penalties[np.argmin(deviance)])
 
 
 def _family(name: Literal["linear", "quadratic"], about: str) -> Family:
-    def candidates(options: LearnerOptions, size: TableSize) -> list[Polynomial]:
-        terms = math.comb(size.columns + 2, 2) if name == "quadratic" else size.columns + 1
-        if ROWS_PER_UNSHRUNK_TERM * terms < size.rows <= LONG_TABLE:  # on a long table the two are the same
+    def candidates(options: LearnerOptions, task: Task) -> Sequence[Learner]:
+        if task.classes:
+            return logistic_candidates(name, task)
+        terms = math.comb(task.columns + 2, 2) if name == "quadratic" else task.columns + 1
+        if ROWS_PER_UNSHRUNK_TERM * terms < task.rows <= LONG_TABLE:  # on a long table the two are the same
             return [Polynomial(name, ridge=True), Polynomial(name)]
         return [Polynomial(name, ridge=True)]
 
-    return Family(about, alone=lambda options, size: Polynomial(name), candidates=candidates)
+    def alone(options: LearnerOptions, task: Task) -> Learner:
+        return Logistic(name) if task.classes else Polynomial(name)
+
+    return Family(about, alone, candidates)
 
 
 LINEAR = _family("linear", about="linear regression")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxmodels.learners.base import SHORT_TABLE, AsSingle, Examples, Family, Fit, Learner, TableSize
+from jaxmodels.learners.base import LONG_TABLE, SHORT_TABLE, AsSingle, Examples, Family, Fit, Learner, TableSize
 from jaxmodels.model.steps import Chain, Dense, Products
 from jaxmodels.regression.choosing import scheffe_terms, stepwise
 from jaxmodels.regression.least_squares import fit_terms
@@ -16,12 +16,13 @@ MOST_INPUTS = 10
 
 @dataclass(frozen=True)
 class Reduced(Learner):
-    MAY_STOP_EARLY = False
-
     name: str = "reduced"
 
+    def transforms_tried(self, size: TableSize) -> int:
+        return 2 if size.rows <= SHORT_TABLE else 1
+
     def as_single(self) -> AsSingle:
-        return AsSingle.IF_BETTER
+        return AsSingle.IF_AS_GOOD
 
     def seconds(self, size: TableSize) -> float:
         return 1e-3 + 2e-5 * size.columns**4
@@ -33,7 +34,7 @@ class Reduced(Learner):
         return 100_000
 
     def fit(self, examples: Examples, seed: int) -> Fit:
-        x, y = examples
+        x, y = examples.x, examples.y
         places = range(x.shape[1])
         curved = [place for place in places if len(np.unique(x[:, place])) > 2]
         parts, to_shares = _mixture(x, curved)
@@ -42,8 +43,9 @@ class Reduced(Learner):
             terms = scheffe_terms(parts, places, curved, coding, y)
         else:
             terms = stepwise(terms_of("quadratic", places, curved), coding, y, always=[()])
-        chain = _as_chain(terms, fit_terms(terms, coding, y).coefficients, x.shape[1])
-        return Fit((to_shares, *chain), weights=len(terms), effective_weights=len(terms))
+        coefficients = fit_terms(terms, coding, y, examples.row_weights**-0.5).coefficients
+        chain = _as_chain(terms, coefficients, x.shape[1])
+        return Fit((to_shares, *chain) if parts else chain, weights=len(terms), effective_weights=len(terms))
 
 
 def _mixture(x: np.ndarray, curved: list[int]) -> tuple[list[int], Dense]:
@@ -78,7 +80,7 @@ def _as_chain(terms: list[Term], coefficients: np.ndarray, inputs: int) -> Chain
 
 REDUCED = Family(
     about="a response surface of significant terms (Scheffé's, for a mixture)",
-    alone=lambda options, size: Reduced(),
-    candidates=lambda options, size: [Reduced()],
-    in_default_sweep=lambda size: size.rows <= SHORT_TABLE and size.columns <= MOST_INPUTS,
+    alone=lambda options, task: Reduced(),
+    candidates=lambda options, task: [Reduced()],
+    in_default_sweep=lambda task: task.rows <= LONG_TABLE and task.columns <= MOST_INPUTS,
 )

@@ -13,7 +13,7 @@ FAMILIES = {
     "linear": "jaxmodels.learners.polynomial:LINEAR",
     "quadratic": "jaxmodels.learners.polynomial:QUADRATIC",
     "reduced": "jaxmodels.learners.reduced:REDUCED",
-    "gp": "jaxmodels.learners.gaussian_process:GP",
+    "gp": "jaxmodels.learners.processes:GP",
     "tree": "jaxmodels.learners.forests:TREE",
     "forest": "jaxmodels.learners.forests:FOREST",
     "xgboost": "jaxmodels.learners.boosting:XGBOOST",

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from jaxmodels.learners.base import LONG_TABLE, Family, TableSize
+from jaxmodels.learners.base import LONG_TABLE, Family, TableSize, Task
 from jaxmodels.learners.networks import Net, Training
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.nets.architecture import plain
@@ -32,7 +32,7 @@ def _mlp(size: TableSize) -> Net:
 
 
 def _papers_family(net: Net) -> Family:
-    def as_asked(options: LearnerOptions, size: TableSize) -> Net:
+    def as_asked(options: LearnerOptions, task: Task) -> Net:
         training = replace(
             net.training,
             epochs=options.epochs or net.training.epochs,
@@ -44,16 +44,16 @@ def _papers_family(net: Net) -> Family:
     return Family(
         about="a deep ReLU network",
         alone=as_asked,
-        candidates=lambda options, size: [as_asked(options, size)],
-        in_default_sweep=lambda size: False,
+        candidates=lambda options, task: [as_asked(options, task)],
+        in_default_sweep=lambda task: False,
     )
 
 
 MLP = Family(
     about="a ReLU network",
-    alone=lambda options, size: _mlp(TableSize(LONG_TABLE, size.columns)),  # the same network on any table
-    candidates=lambda options, size: [_mlp(size)],
-    in_default_sweep=lambda size: size.rows > LONG_TABLE,
+    alone=lambda options, task: _mlp(TableSize(LONG_TABLE, task.columns)),  # the same network on any table
+    candidates=lambda options, task: [_mlp(task.size)],
+    in_default_sweep=lambda task: task.rows > LONG_TABLE,
     under_effort={"quick": False},
 )
 DEEP = _papers_family(PAPERS_DEEP)

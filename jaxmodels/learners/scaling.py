@@ -92,13 +92,16 @@ def skewness(x: np.ndarray) -> np.ndarray:
 
 
 def screen(scale: Scale, x: np.ndarray, y: np.ndarray, keep: int) -> Scale:
-    """Keep the columns that explain most, taken one at a time so that near copies do not crowd out the rest."""
+    """Keep the columns that explain most, taken one at a time so that near copies do not crowd out the rest.
+
+    `y` may have several columns.
+    """
     count = len(scale.columns)
     if count <= keep:
         return scale
     sampled = slice(None, None, math.ceil(len(y) / SCREENING_ROWS))
     z = np.clip(scale(x)[sampled], -SCREENING_CLIP, SCREENING_CLIP)
-    unexplained = y[sampled] - y[sampled].mean()
+    unexplained = np.atleast_2d((y[sampled] - y[sampled].mean(axis=0)).T)
     terms = np.hstack([z, z**2])  # squares find effects that peak in the middle of a range
     terms -= terms.mean(axis=0)
     terms /= np.maximum(np.linalg.norm(terms, axis=0), 1e-9)
@@ -106,11 +109,12 @@ def screen(scale: Scale, x: np.ndarray, y: np.ndarray, keep: int) -> Scale:
     chosen = []
     for _ in range(keep):
         match = unexplained @ terms
-        best = int(np.argmax(np.abs(match) * handicap + handicap * 1e-12))  # with no match left, any unchosen one
+        strength = np.linalg.norm(match, axis=0)
+        best = int(np.argmax((strength + 1e-12) * handicap))  # with no match left, any unchosen one
         column = best % count
         chosen.append(column)
         handicap[[column, column + count]] = 0
-        unexplained = unexplained - SCREENING_STEP * match[best] * terms[:, best]
+        unexplained = unexplained - SCREENING_STEP * match[:, [best]] * terms[:, best]
     kept = np.sort(chosen)
     return Scale(scale.columns[kept], scale.fill[kept], scale.knee[kept], scale.centre[kept], scale.spread[kept])
 

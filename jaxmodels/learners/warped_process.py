@@ -75,6 +75,7 @@ class RankedExamples(NamedTuple):
     values: np.ndarray
     ranks: np.ndarray  # standardised, like the values
     y: np.ndarray
+    weights: np.ndarray
 
 
 class Room:
@@ -115,7 +116,7 @@ class WarpedProcess(Learner):
     def fit(self, examples: Examples, seed: int) -> Fit:
         rng = np.random.default_rng(seed)
         ranking = _ranking(examples.x)
-        rows = RankedExamples(examples.x, ranking(examples.x), examples.y)
+        rows = RankedExamples(examples.x, ranking(examples.x), examples.y, examples.row_weights)
         chosen = rng.permutation(len(rows.y))[: self.tuning_rows]
         tuning = RankedExamples(*(part[chosen] for part in rows))
         starts = self._starts(len(rows.y))
@@ -167,7 +168,8 @@ class _Covariance:
         self.warped = rows.values + settings.warps * (rows.ranks - rows.values)
         self.variances = np.exp(settings.log_variances)
         self.lengths = np.exp(settings.log_lengths)
-        self.noise = np.exp(np.minimum(settings.log_noise + self.warped @ settings.noise_slopes, LARGEST_LOG))
+        log_noise = np.minimum(settings.log_noise + self.warped @ settings.noise_slopes, LARGEST_LOG)
+        self.noise = np.exp(log_noise) / rows.weights
         self.kernels = []
         self.matrix = room.covariance
         self.matrix.fill(1)  # the variance of an unknown constant

@@ -1,20 +1,24 @@
-"""A fitted model: its inputs and, for each target, a centre, a spread and the domain that they hold in."""
+"""A fitted model: its inputs and, for each target, a distribution and the domain that it holds in."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from jaxmodels.errors import InputError, listing
+from jaxmodels.model.classes import Classes, chance_name
 from jaxmodels.model.derived import Derived
 from jaxmodels.model.domain import Domain
+from jaxmodels.model.expressions import Column, call
 from jaxmodels.model.inputs import Input
 from jaxmodels.model.lookup import resolve
 from jaxmodels.model.spread import Spread
-from jaxmodels.model.steps import Chain, check_chain, evaluate, through
+from jaxmodels.model.steps import Arithmetic, Chain, check_chain, evaluate, evaluate_columns, taking, through
 from jaxmodels.reprs import short_repr
 
 MANY_ROWS = 20_000  # enough to repay starting a thread
+
+PredictorT = TypeVar("PredictorT", "Predictor", "Classifier")
 
 
 class Prediction(NamedTuple):
@@ -24,6 +28,11 @@ class Prediction(NamedTuple):
     low: np.ndarray  # the ends of the 90% interval
     high: np.ndarray
     spread: np.ndarray  # about a standard deviation
+
+    @classmethod
+    def of_chance(cls, chance: np.ndarray) -> "Prediction":
+        """As `Classifier.chance_of` spreads it. A probability has no interval."""
+        return cls(chance, chance, chance, np.sqrt(chance * (1 - chance)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,31 +72,103 @@ class Target:
     __repr__ = short_repr
 
     def predictor(self, single: bool) -> Predictor:
-        if not single:
-            return self.best
-        if self.single is None:
-            raise InputError(f"This run trained no network, so {self.name!r} has no single model. Leave out --single.")
-        return self.single
+        return _chosen(self.name, self.best, self.single, single)
+
+    def responses(self) -> list["Target"]:
+        return [self]
+
+    def check(self, terms: int) -> None:
+        for predictor in filter(None, (self.best, self.single)):
+            check_chain(predictor.chain, terms)
+            predictor.spread.check(terms)
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    description: str
+    chain: Chain  # gives each class's probability
+
+    __repr__ = short_repr
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        """(rows, classes), for coded inputs."""
+        return evaluate_columns(self.chain, x)
+
+    def chance_of(self, place: int) -> Predictor:
+        """One class's probability. Its spread is that of the outcome, as 1 or 0. Its interval has no width."""
+        chance = Column(0)
+        deviation = call("sqrt", call("abs", call("multiply", chance, call("subtract", 1.0, chance))))
+        spread = Spread(noise=(Arithmetic((deviation,)),), below=0, above=0)
+        return Predictor(self.description, (*self.chain, taking([place])), spread)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassTarget:
+    name: str
+    classes: Classes
+    best: Classifier
+    single: Classifier | None
+    domain: Domain
+
+    __repr__ = short_repr
+
+    def predictor(self, single: bool) -> Classifier:
+        return _chosen(self.name, self.best, self.single, single)
+
+    def responses(self) -> list[Target]:
+        """Each class's probability, as a number to optimise or draw."""
+        return [
+            Target(
+                name=chance_name(self.name, label),
+                unit="",
+                best=self.best.chance_of(place),
+                single=self.single.chance_of(place) if self.single else None,
+                domain=self.domain,
+            )
+            for place, label in enumerate(self.classes.labels)
+        ]
+
+    def check(self, terms: int) -> None:
+        for classifier in filter(None, (self.best, self.single)):
+            check_chain(classifier.chain, terms, results=len(self.classes.labels))
+
+
+def _chosen(name: str, best: PredictorT, small: PredictorT | None, single: bool) -> PredictorT:
+    if not single:
+        return best
+    if small is None:
+        raise InputError(f"This run trained no network, so {name!r} has no single model. Leave out --single.")
+    return small
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     inputs: tuple[Input, ...]
-    targets: tuple[Target, ...]
+    targets: tuple[Target | ClassTarget, ...]
     derived: tuple[Derived, ...] = ()  # how some of the inputs are made
 
     def __repr__(self) -> str:
         targets = listing(repr(target.name) for target in self.targets)
         return f"<Model of {targets} from {listing(repr(column.name) for column in self.inputs)}>"
 
+    @property
+    def classes(self) -> dict[str, Classes]:
+        """By target, for those that have any."""
+        return {target.name: target.classes for target in self.targets if isinstance(target, ClassTarget)}
+
+    @property
+    def responses(self) -> list[Target]:
+        """Every number that it predicts."""
+        return [response for target in self.targets for response in target.responses()]
+
     def target(self, name: str | None) -> Target:
-        """The name may be left out if there is only one. Case and spacing do not matter."""
-        targets = {target.name: target for target in self.targets}
-        if name is None:
-            if len(targets) > 1:
-                raise InputError(f"This run has several targets. Name one of {listing(map(repr, targets))}.")
-            return self.targets[0]
-        return targets[resolve(name, list(targets), "target")]
+        """One of its `responses`. The name may be left out if there is only one. Case and spacing do not matter."""
+        responses = {response.name: response for response in self.responses}
+        if name is not None:
+            return responses[resolve(name, list(responses), "target")]
+        if len(responses) > 1:
+            raise InputError(f"This run has several targets. Name one of {listing(map(repr, responses))}.")
+        return self.responses[0]
 
     def check(self) -> None:
         """Raise ValueError unless the parts fit each other, as they may not in a file that has been edited."""
@@ -98,6 +179,4 @@ class Model:
             raise ValueError("a derived input has the wrong number of columns")
         for target in self.targets:
             target.domain.check(terms)
-            for predictor in filter(None, (target.best, target.single)):
-                check_chain(predictor.chain, terms)
-                predictor.spread.check(terms)
+            target.check(terms)

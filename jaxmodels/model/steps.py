@@ -11,6 +11,8 @@ import numpy as np
 from pydantic import Field
 
 from jaxmodels.arrays import Array
+from jaxmodels.model import expressions
+from jaxmodels.model.expressions import Expression
 
 WORKING_CELLS = 1 << 19  # rows go through in pieces, so memory does not grow with the table
 CACHE_FACTOR = 32  # trees and kernels pass over a piece many times, so theirs are this much smaller, to stay in cache
@@ -298,6 +300,22 @@ class Above:
 
 
 @dataclass(frozen=True, eq=False)
+class Arithmetic:
+    """A column for each of some expressions in the columns. It is NaN where one is not defined."""
+
+    results: tuple[Expression, ...]
+    op: Literal["arithmetic"] = "arithmetic"
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return np.column_stack([expressions.worked_out(each, list(x.T)) for each in self.results])
+
+    def output_width(self, width: int) -> int:
+        for each in self.results:
+            expressions.check(each, width)
+        return len(self.results)
+
+
+@dataclass(frozen=True, eq=False)
 class Join:
     """The columns of several chains, side by side. An empty chain passes its input on."""
 
@@ -328,7 +346,7 @@ class Sum:
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """The weighted mean of several rival chains, each of which is a whole answer."""
+    """The weighted mean of several rival chains, each of which is a whole answer of one column or more."""
 
     members: tuple["Chain", ...]
     weights: Array
@@ -338,9 +356,10 @@ class Blend:
         return np.asarray(np.stack([through(member, x) for member in self.members], axis=-1) @ self.weights)
 
     def output_width(self, width: int) -> int:
-        _check_members(self.op, self.members, width)
+        made = _width_after(self.members[0], width) if self.members else 1
+        _check_members(self.op, self.members, width, made)
         _check_numbers("blend weights", self.weights, (len(self.members),))
-        return 1
+        return made
 
 
 @dataclass(frozen=True, eq=False)
@@ -360,7 +379,9 @@ class Median:
 
 OneInOneOut = Scale | Exp | Clip | Piecewise | Beyond | Above  # each makes a column from one column
 Nesting = Join | Sum | Blend | Median
-Step = Annotated[OneInOneOut | Dense | Products | Trees | Kernel | Nearest | Nesting, Field(discriminator="op")]
+Step = Annotated[
+    OneInOneOut | Dense | Products | Trees | Kernel | Nearest | Arithmetic | Nesting, Field(discriminator="op")
+]
 Chain = tuple[Step, ...]
 
 
@@ -390,14 +411,19 @@ def through(chain: Chain, x: np.ndarray) -> np.ndarray:
 
 def evaluate(chain: Chain, x: np.ndarray) -> np.ndarray:
     """One prediction per row of coded inputs."""
-    parts = [through(chain, x[rows])[:, 0] for rows in pieces(len(x), max(USUAL_WIDTH, x.shape[1]))]
-    return np.concatenate(parts) if parts else np.empty(0)
+    return evaluate_columns(chain, x)[:, 0]
 
 
-def check_chain(chain: Chain, columns: int) -> None:
-    """Raise ValueError unless the chain maps a matrix of this many columns to one column."""
-    if (width := _width_after(chain, columns)) != 1:
-        raise ValueError(f"a chain ends in {width} columns, not 1")
+def evaluate_columns(chain: Chain, x: np.ndarray) -> np.ndarray:
+    """`through`, in bounded memory."""
+    parts = [through(chain, x[rows]) for rows in pieces(len(x), max(USUAL_WIDTH, x.shape[1]))]
+    return np.concatenate(parts) if parts else np.empty((0, _width_after(chain, x.shape[1])))
+
+
+def check_chain(chain: Chain, columns: int, results: int = 1) -> None:
+    """Raise ValueError unless the chain maps a matrix of this many columns to one of so many results."""
+    if (width := _width_after(chain, columns)) != results:
+        raise ValueError(f"a chain ends in {width} columns, not {results}")
 
 
 def pieces(rows: int, cells_each: int) -> list[slice]:
@@ -445,11 +471,11 @@ def _width_after(chain: Chain, width: int) -> int:
     return width
 
 
-def _check_members(op: str, members: tuple[Chain, ...], width: int) -> None:
+def _check_members(op: str, members: tuple[Chain, ...], width: int, results: int = 1) -> None:
     if not members:
         raise ValueError(f"a {op} has no members")
     for member in members:
-        check_chain(member, width)
+        check_chain(member, width, results)
 
 
 def _check_numbers(name: str, array: np.ndarray, shape: tuple[int, ...]) -> None:

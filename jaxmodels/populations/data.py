@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from jaxmodels.arrays import NumpyOrJax, round_up
 from jaxmodels.errors import InputError
+from jaxmodels.nets.architecture import Architecture
 from jaxmodels.populations.namespace import computed, namespace, resized
 from jaxmodels.populations.population import Population
 from jaxmodels.training.regression import Loss, WeightedRows, as_targets
@@ -60,6 +61,17 @@ def checked_y(
     if columns.shape[:-1] != wanted[:-1] or not (any_width or columns.shape == wanted):
         raise InputError(f"y must have the shape {wanted}, not {values.shape}.")
     return columns
+
+
+def checked_signs(population: Population, signs: ArrayLike | None) -> Float[NumpyOrJax, " inputs"] | None:
+    if signs is None:
+        return None
+    values = _as_numbers("signs", signs, population)
+    if values.shape != (population.inputs,):
+        raise InputError(f"signs must have the shape ({population.inputs},), not {values.shape}.")
+    if not all(isinstance(model, Architecture) for model in population.models):
+        raise InputError("`signs` is for architectures. A Flax module must keep to its own.")
+    return values
 
 
 def _is_integer_list(y: ArrayLike, x: NumpyOrJax) -> bool:

@@ -28,7 +28,7 @@ from jaxmodels.populations.starts import as_key
 from jaxmodels.programs.tiles import AXIS, Batch, Meter, is_tracing, run_batches
 from jaxmodels.training.gradient import from_optax
 from jaxmodels.training.loop import Checkpoint, Loop, Trainer, TrainingResult, Watch, recorded_epochs
-from jaxmodels.training.regression import Loss, WeightedRows
+from jaxmodels.training.regression import Loss, NetworkRegression, WeightedRows
 
 NOT_THAT_TRAINING = (
     "`resume` needs the very population that came back with that history, and the same kind of trainer, settings "
@@ -54,6 +54,7 @@ class _Course(NamedTuple):
     first_epoch: NumpyOrJax | int
     epochs: int
     patience: int
+    signs: Float[NumpyOrJax, " inputs"] | None
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,9 @@ class _TrainOne:
         member = trainee.member
         key = jax.random.fold_in(jax.random.wrap_key_data(jnp.asarray(course.key), impl="threefry2x32"), trainee.stream)
         problem = member.problem(self.form, course.rows, self.loss, key)
+        if course.signs is not None:
+            assert isinstance(problem, NetworkRegression)
+            problem = problem.obeying(course.signs)
         watch = None
         if course.watched:
             watch = Watch(
@@ -91,6 +95,7 @@ def train(
     *,
     loss: Loss | None = None,
     row_weights: Float[ArrayLike, "*folds rows"] | None = None,
+    signs: Float[ArrayLike, " inputs"] | None = None,
     folds: int | ArrayLike | None = None,
     validation: tuple[ArrayLike, ...] | None = None,
     patience: int = 0,
@@ -105,6 +110,7 @@ def train(
     trainer: one of ours or an optax optimiser. A setting that is a list of values adds an axis in front.
     loss: `loss(predicted, y)`, for each entry or row of (rows, outputs) arrays. Default: the squared error.
     row_weights: 0 leaves a row out.
+    signs: for each input, 1 if every output must rise with it, -1 if fall, and otherwise 0. Not for Flax modules.
     folds: their number, or each row's fold. It adds an axis; each fold's own rows are held out, and only watched.
     validation: (x, y) or (x, y, row_weights). Each network keeps the weights that did best on these rows.
     patience: stop a network after this many epochs without improving on them; 0: never.
@@ -136,7 +142,8 @@ def train(
     luck = resume.bookmark.luck if resume else _luck(key, population)
     task = data.task_fingerprint(rows, watched, loss, population.outputs)
     checkpoints = resume.bookmark.checkpoints_for(task) if resume else [None] * len(groups)
-    course = _Course(rows, watched, luck.key, resume.epoch[-1] if resume else np.int32(0), int(epochs), patience)
+    first_epoch = resume.epoch[-1] if resume else np.int32(0)
+    course = _Course(rows, watched, luck.key, first_epoch, int(epochs), patience, data.checked_signs(population, signs))
     batches = []
     for group, checkpoint in zip(groups, checkpoints, strict=True):
         _check_trainable(group.form, method)

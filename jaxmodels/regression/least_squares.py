@@ -108,8 +108,11 @@ class LinearFit:
         return Source(float(values @ np.linalg.solve(covariance, values)), len(values)).against(self.error)
 
 
-def fit_terms(terms: Sequence[Term], coding: Coding, y: np.ndarray) -> LinearFit:
+def fit_terms(terms: Sequence[Term], coding: Coding, y: np.ndarray, errors: np.ndarray | None = None) -> LinearFit:
+    """Given each row's standard error, the fit is to the rows divided by those."""
     matrix = matrix_of(terms, coding)
+    if errors is not None:
+        matrix, y = matrix / errors[:, None], y / errors
     sizes = np.linalg.norm(matrix, axis=0)  # a square of 10⁶ beside a share of 10⁻³ would defeat the solver
     basis, triangle = np.linalg.qr(matrix / sizes)
     root, projected = np.linalg.inv(triangle) / sizes[:, None], basis.T @ y

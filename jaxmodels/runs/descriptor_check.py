@@ -62,6 +62,6 @@ def _most_telling(descriptors: pd.DataFrame, count: int) -> list[int]:
 
 
 def _changes_predictions(model: Model, then: np.ndarray, now: np.ndarray) -> bool:
-    predictors = (each for target in model.targets for each in (target.best, target.single) if each)
+    predictors = (each for target in model.responses for each in (target.best, target.single) if each)
     pairs = ((predictor(then), predictor(now)) for predictor in predictors)
     return any((np.abs(after.centre - before.centre) > NEGLIGIBLE * before.spread).any() for before, after in pairs)

@@ -50,7 +50,8 @@ def _upgraded_spec(spec: Json) -> Json:
     upgraded = dict(spec)
     if "single_fit" in upgraded:
         upgraded["command"] = "fit" if upgraded.pop("single_fit") else "sweep"
-        upgraded |= {"range": [], "categorical": [], "effort": "normal", "augment_rows": None}
+        upgraded |= {"range": [], "categorical": [], "effort": "normal", "augment_rows": None, "formula": None}
+        upgraded |= {name: [] for name in ("order", "sd", "increasing", "decreasing", "guess", "bound")}
     if "composition" in upgraded and "files" in upgraded:
         upgraded["reaction_model"] = "Fn"
     if "geometry" in upgraded:

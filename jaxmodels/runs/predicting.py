@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels.features.deriving import derive
-from jaxmodels.model.fitted import Model
+from jaxmodels.model.classes import chance_name
+from jaxmodels.model.fitted import ClassTarget, Model
 from jaxmodels.model.inputs import Category, code
 from jaxmodels.model.reasons import reasons
 from jaxmodels.tables.matching import conform, input_columns
@@ -15,7 +16,7 @@ from jaxmodels.workers.runner import Runner
 def predict_table(model: Model, table: Table, single: bool = False, runner: Runner | None = None) -> pd.DataFrame:
     """For each target its `_pred`, `_lo` and `_hi`; `extrapolating` and `prediction_note`; each target's `_spread`.
 
-    A row with a bad molecule has no predictions.
+    A target that is a class has its `_pred` and a `_p_` for each label. A row with a bad molecule has no predictions.
     """
     table = for_model(model, table)
     is_complete = all(column.name in table.frame for column in model.inputs)
@@ -26,6 +27,11 @@ def predict_table(model: Model, table: Table, single: bool = False, runner: Runn
     intervals: dict[str, np.ndarray] = {}
     spreads: dict[str, np.ndarray] = {}
     for target in model.targets:
+        if isinstance(target, ClassTarget):
+            intervals |= _class_columns(
+                target, np.where(featured.unusable[:, None], np.nan, target.predictor(single)(x))
+            )
+            continue
         centre, low, high, spread = (np.where(featured.unusable, np.nan, each) for each in target.predictor(single)(x))
         intervals |= {f"{target.name}_pred": centre, f"{target.name}_lo": low, f"{target.name}_hi": high}
         spreads[f"{target.name}_spread"] = spread
@@ -35,6 +41,12 @@ def predict_table(model: Model, table: Table, single: bool = False, runner: Runn
         "prediction_note": np.where(featured.remarks != "", featured.remarks, why_outside),
     }
     return pd.DataFrame(intervals | doubts | spreads)
+
+
+def _class_columns(target: ClassTarget, chances: np.ndarray) -> dict[str, np.ndarray]:
+    likeliest = np.where(np.isnan(chances[:, 0]), np.nan, chances.argmax(axis=1))
+    names = (chance_name(target.name, label) for label in target.classes.labels)
+    return {f"{target.name}_pred": target.classes.named(likeliest), **dict(zip(names, chances.T, strict=True))}
 
 
 def for_model(model: Model, table: Table) -> Table:

@@ -124,7 +124,7 @@ class OpenedRun(ABC):
     def table(self, name: str) -> pd.DataFrame:
         """The run's CSV file of this `name`, such as "leaderboard.csv"."""
         with self.folder.reading(name) as path:
-            table = from_csv(path, text=("target", "material", "file"))
+            table = from_csv(path, text=("target", "material", "file", "measured_class", "predicted_class"))
             if ";" in str(table.columns[0]) and self.folder.manifest.format == 1:  # which has no checksums
                 raise ValueError("a spreadsheet has saved it with other separators")
         return table
@@ -202,7 +202,8 @@ class Run(OpenedRun):
         under `jit` and `vmap` its level's number.
 
         Args:
-            target: What to predict. It may be left out if the run has only one.
+            target: What to predict; for a class, its probability, such as "grade_p_V0". It may be
+                left out if the run has only one.
             single: Use the one small model, not the blend.
         """
         from jaxmodels.runs.as_jax.function import JaxModel

@@ -50,6 +50,28 @@ class DriftFound:
 
 
 @dataclass(frozen=True, kw_only=True)
+class FittedParameter:
+    name: str
+    value: float
+    stderr: float | None
+    lo: float | None  # the ends of its 95% confidence interval
+    hi: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormulaFit:
+    """Of the user's own formula, whether or not it is the model."""
+
+    text: str
+    rmse: float | None  # on the held-out rows
+    residual_sd: float | None
+    degrees_of_freedom: int
+    reduced_chi_square: float | None  # against the stated errors, if there are any
+    correlations: list[list[float | None]]
+    doubts: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class TargetScores(SetScores):
     """Its own figures are those of the set that it was `scored_on`. A design's errors are those to expect inside it."""
 
@@ -64,6 +86,46 @@ class TargetScores(SetScores):
     verdict: str
     lack_of_fit: LackOfFit | None
     augmentation: Annotated[tuple[AugmentationEffect, ...], Field(exclude_if=not_)] = ()
+    parameters: Annotated[tuple[FittedParameter, ...], Field(exclude_if=not_)] = ()
+    formula: Annotated[FormulaFit | None, Field(exclude_if=not_)] = None
+    disputed: Annotated[tuple[str, ...], Field(exclude_if=not_)] = ()  # inputs whose stated direction the data deny
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassSetScores:
+    log_loss: float
+    accuracy: float
+    balanced_accuracy: float
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Baseline:
+    """Knowing only each class's share of the training rows."""
+
+    commonest: str
+    log_loss: float
+    accuracy: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassTargetScores(ClassSetScores):
+    """Its own figures are those of the set that it was `scored_on`."""
+
+    scored_on: ScoredOn
+    model: str
+    sets: dict[ScoredOn, ClassSetScores]
+    learned: bool
+    single: str | None
+    single_log_loss: float | None  # on the held-out rows
+    labels: tuple[str, ...]
+    confusion: list[list[int]]  # the rows of each true class, by the class that was likeliest
+    baseline: Baseline
+    verdict: str
+    disputed: Annotated[tuple[str, ...], Field(exclude_if=not_)] = ()
+
+
+AnyScores = TargetScores | ClassTargetScores
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +141,7 @@ class Totals:
 
 @dataclass(frozen=True, kw_only=True)
 class SweepSummary(Totals):
-    scores: dict[str, TargetScores]
+    scores: dict[str, AnyScores]
     inputs: dict[str, Literal["number", "category"]]
     folds_keep_together: str | None = None  # rows with this in common; None where the run did not record it
     notes: tuple[str, ...]

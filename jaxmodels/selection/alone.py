@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from jaxmodels.learners.base import Learner
-from jaxmodels.learners.candidate import Candidate, Transform
+from jaxmodels.learners.candidate import Candidate
 from jaxmodels.selection.cross_validation import CrossValidator
 from jaxmodels.selection.records import Rules, Selection
 from jaxmodels.selection.refitting import as_chosen, learning_curves, require_refitted
@@ -12,7 +12,7 @@ from jaxmodels.selection.standings import require_rankable, standings_of
 
 
 def fit_alone(validator: CrossValidator, split: Split, learner: Learner, rules: Rules) -> Selection:
-    candidate = Candidate(learner, Transform(log_target=rules.log_target))
+    candidate = Candidate(learner, validator.plain_transform(rules.log_target))
     (validated,) = validator.validate([candidate], split.folds)
     (standing,) = standings_of([validated])
     require_rankable([standing], rules.rank_by, validator.target)
@@ -23,6 +23,7 @@ def fit_alone(validator: CrossValidator, split: Split, learner: Learner, rules: 
         split=split,
         best=best,
         single=best if learner.as_single() else None,
+        formula=best if best.estimates else None,
         standings=[replace(standing, blend_weight=1.0)],
         rank_by=rules.rank_by,
         curves=learning_curves([refit]),

@@ -21,7 +21,9 @@ def try_synthetic_rows(
     rows: int | None,
 ) -> dict[Validated, SyntheticComparison]:
     """The new results, each with its comparison."""
-    worst_first = sorted((each for each in plain if each.sound), key=lambda each: -each.mse)
+    worst_first = sorted(
+        (each for each in plain if each.sound and not each.candidate.learner.UNSCALED), key=lambda each: -each.loss
+    )
     best_of_each = list({each.candidate.learner.name: each for each in worst_first}.values())
     twins = validator.validate(
         [replace(each.candidate, augment=method, augment_rows=rows) for each in best_of_each], split.folds
@@ -29,8 +31,8 @@ def try_synthetic_rows(
     return {
         twin: SyntheticComparison(
             candidate=twin.candidate,
-            rmse_without=original.mse**0.5,
-            rmse_with=twin.mse**0.5 if twin.sound else None,
+            rmse_without=original.loss**0.5,
+            rmse_with=twin.loss**0.5 if twin.sound else None,
             helped=twin.sound and clearly_smaller(twin.errors, original.errors, held_groups),
             hurt=twin.sound and clearly_smaller(original.errors, twin.errors, held_groups),
         )

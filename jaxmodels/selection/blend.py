@@ -31,22 +31,22 @@ def choose_blend(errors: np.ndarray, groups: np.ndarray, seed: int) -> Choice:
     """`errors` is (rows, candidates). The weights are the average over the resamples, cut to a few members."""
     group_count = len(np.unique(groups))
     total_weights = np.zeros(errors.shape[1])
-    unseen = _UnseenMean(len(errors))
+    unseen = UnseenMean(len(errors))
     comparable = _comparable(errors, groups)
     never_singular = 1e-12 * np.eye(errors.shape[1])
-    for times_drawn in _resamples(groups, seed):
+    for times_drawn in resamples(groups, seed):
         weights = _least_squares_weights((comparable.T * times_drawn) @ comparable + never_singular, group_count)
         total_weights += weights
         unseen.add(errors @ weights, left_out=times_drawn == 0)
-    weights = _leading_members(total_weights / RESAMPLES)
+    weights = leading_members(total_weights / RESAMPLES)
     return Choice(weights, unseen.mean(otherwise=errors @ weights))
 
 
 def choose_one(errors: np.ndarray, groups: np.ndarray, seed: int) -> Choice:
     """A lone winner is one of the resamples' choices, not their average, so their errors must not cancel."""
     squares = _comparable(errors, groups) ** 2
-    unseen = _UnseenMean(len(errors))
-    for times_drawn in _resamples(groups, seed):
+    unseen = UnseenMean(len(errors))
+    for times_drawn in resamples(groups, seed):
         unseen.add(errors[:, (times_drawn @ squares).argmin()] ** 2, left_out=times_drawn == 0)
     winner = int(squares.sum(axis=0).argmin())
     own_errors = errors[:, winner]
@@ -56,7 +56,7 @@ def choose_one(errors: np.ndarray, groups: np.ndarray, seed: int) -> Choice:
 
 def clearly_smaller(errors: np.ndarray, others: np.ndarray, groups: np.ndarray) -> bool:
     """Whether the first errors are smaller by more than luck."""
-    shares = _fair_shares(groups)
+    shares = fair_shares(groups)
     gains = np.bincount(numbered(groups), shares * (others**2 - errors**2))
     is_large = gains.sum() > LARGE_GAIN * (shares @ others**2)
     standard_error = gains.std() / np.sqrt(max(len(gains) - 1, 1))
@@ -68,12 +68,12 @@ def numbered(groups: np.ndarray) -> np.ndarray:
     return np.asarray(np.unique(groups, return_inverse=True)[1])
 
 
-class _UnseenMean:
+class UnseenMean:
     """Each row's mean over the resamples that left it out."""
 
-    def __init__(self, rows: int) -> None:
-        self._total = np.zeros(rows)
-        self._count = np.zeros(rows)
+    def __init__(self, *shape: int) -> None:
+        self._total = np.zeros(shape)
+        self._count = np.zeros(shape)
 
     def add(self, values: np.ndarray, left_out: np.ndarray) -> None:
         self._total += left_out * values
@@ -83,7 +83,7 @@ class _UnseenMean:
         return np.where(self._count > 0, self._total / np.maximum(self._count, 1), otherwise)
 
 
-def _resamples(groups: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+def resamples(groups: np.ndarray, seed: int) -> Iterator[np.ndarray]:
     """For each resample of the groups, how often each row was drawn."""
     group_of_row = numbered(groups)
     count = group_of_row.max() + 1
@@ -95,7 +95,7 @@ def _resamples(groups: np.ndarray, seed: int) -> Iterator[np.ndarray]:
 def _comparable(errors: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """In units of the best candidate's usual error, and with each row's fair weight."""
     unit = np.abs(errors).mean(axis=0).min() or 1.0
-    return np.asarray(np.clip(errors / unit, -WILDEST_ERROR, WILDEST_ERROR) * np.sqrt(_fair_shares(groups))[:, None])
+    return np.asarray(np.clip(errors / unit, -WILDEST_ERROR, WILDEST_ERROR) * np.sqrt(fair_shares(groups))[:, None])
 
 
 def _least_squares_weights(gram: np.ndarray, groups: int) -> np.ndarray:
@@ -110,14 +110,14 @@ def _least_squares_weights(gram: np.ndarray, groups: int) -> np.ndarray:
     return np.asarray(weights / weights.sum())
 
 
-def _leading_members(weights: np.ndarray) -> np.ndarray:
+def leading_members(weights: np.ndarray) -> np.ndarray:
     ranks = np.argsort(np.argsort(-weights))
     is_member = (weights >= min(LEAST_WEIGHT, weights.max())) & (ranks < MOST_MEMBERS)
     kept = np.where(is_member, weights, 0)
     return np.asarray(kept / kept.sum())
 
 
-def _fair_shares(groups: np.ndarray) -> np.ndarray:
+def fair_shares(groups: np.ndarray) -> np.ndarray:
     """Each row's weight. A large group, such as a design's centre, counts as a typical one."""
     group_of_row = numbered(groups)
     sizes = np.bincount(group_of_row)

@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from jaxmodels.learners.base import Ending, Fit, TableSize
-from jaxmodels.learners.candidate import Candidate
-from jaxmodels.learners.trial import FoldResult, JointTrial, Sample, Trial
-from jaxmodels.selection.splits import Fold, held_rows
+from jaxmodels.learners.base import Ending, Fit, TableSize, Task
+from jaxmodels.learners.candidate import Candidate, Transform
+from jaxmodels.learners.knowledge import Knowledge, Sample
+from jaxmodels.learners.trial import FoldResult, JointTrial, Trial
+from jaxmodels.scoring import row_errors
+from jaxmodels.selection.splits import Fold, Split, held_rows
 from jaxmodels.workers.jobs import Failure, Shared
 
 JOB_SECONDS = 0.6  # long enough to dwarf the cost of sending and storing a job
@@ -34,23 +36,30 @@ class Validated:
     candidate: Candidate
     folds: tuple[FoldResult, ...]
     measured: np.ndarray  # the held rows' targets
+    emphasis: np.ndarray | float = 1.0  # the roots of their weights
 
     @cached_property
     def predicted(self) -> np.ndarray:
         return np.concatenate([fold.predicted for fold in self.folds])
 
     @property
-    def errors(self) -> np.ndarray:
-        return np.asarray(self.predicted - self.measured)
+    def plain_errors(self) -> np.ndarray:
+        return row_errors(self.measured, self.predicted)
 
     @cached_property
-    def mse(self) -> float:
+    def errors(self) -> np.ndarray:
+        """What candidates are judged by. Each one's square is its row's weighted loss."""
+        return np.asarray(self.plain_errors * self.emphasis)
+
+    @cached_property
+    def loss(self) -> float:
+        """The mean squared error or the log loss, with the rows' weights."""
         with np.errstate(over="ignore"):
             return float(np.mean(self.errors**2))
 
     @property
     def sound(self) -> bool:
-        return bool(np.isfinite([self.mse, *(fold.train_mse for fold in self.folds)]).all())
+        return bool(np.isfinite([self.loss, *(fold.train_loss for fold in self.folds)]).all())
 
     @property
     def failure(self) -> str | None:
@@ -79,6 +88,7 @@ class CrossValidator:
     target: str
     seed: int
     runner: TrialRunner
+    knowledge: Knowledge = field(default_factory=Knowledge)
     seed_each_fold: bool = True  # otherwise every fold draws the same random starts
     effort: Effort = field(default_factory=Effort)
 
@@ -93,6 +103,20 @@ class CrossValidator:
     @property
     def columns(self) -> int:
         return int(self.x.shape[1])
+
+    def task(self, split: Split) -> Task:
+        return Task(len(split.usable), self.columns, self.knowledge.classes, bool(self.knowledge.signs))
+
+    def knowing(self, **changes: Any) -> "CrossValidator":
+        """With changes to its `knowledge`. It adds to the same `effort`."""
+        return replace(self, knowledge=replace(self.knowledge, **changes))
+
+    def plain_transform(self, log_target: bool) -> Transform:
+        return Transform(log_target=log_target and not self.knowledge.classes, by_grade=self.knowledge.needs_grading)
+
+    def emphasis(self, rows: np.ndarray) -> np.ndarray | float:
+        weights = self.knowledge.weights(self.sample.data, self.target)
+        return 1.0 if weights is None else np.sqrt(weights[rows])
 
     def some_of(self, rows: np.ndarray, most: int) -> np.ndarray:
         """At random. Setting one row aside changes the choice by one row at most."""
@@ -118,6 +142,7 @@ class CrossValidator:
                 held=fold.held,
                 columns=self.columns,
                 seed=self._seed_of(number),
+                knowledge=self.knowledge,
                 watch_held=watch_held,
                 keep_models=keep_models,
             )
@@ -133,8 +158,8 @@ class CrossValidator:
             for candidate in trial.candidates:
                 by_candidate[candidate].append(results[trial, candidate])
                 self.effort.add(results[trial, candidate].fit)
-        measured = self.y[held_rows(folds)]
-        return [Validated(candidate, tuple(by_candidate[candidate]), measured) for candidate in candidates]
+        measured, emphasis = self.y[held_rows(folds)], self.emphasis(held_rows(folds))
+        return [Validated(candidate, tuple(by_candidate[candidate]), measured, emphasis) for candidate in candidates]
 
     def refit(self, candidates: Sequence[Candidate], rows: np.ndarray) -> list[Validated]:
         """Fit each to all these rows, and keep its model. One row is predicted, to show that the model works."""
@@ -183,5 +208,5 @@ def _as_results(
     fitted = [(part, candidate) for part in job.parts for candidate in part.candidates]
     if isinstance(outcome, Failure):
         failed = Fit((), Ending.FAILED, outcome.reason)
-        outcome = [FoldResult(failed, np.full(len(part.held), np.nan)) for part, _ in fitted]
+        outcome = [FoldResult(failed, part.unpredicted()) for part, _ in fitted]
     return dict(zip(fitted, outcome, strict=True))

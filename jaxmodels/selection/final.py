@@ -32,15 +32,15 @@ def cross_validate(
         return Final(validator.validate(candidates, split.folds), [])
 
     early = validator.validate(candidates, first)
-    leader = min(early, key=lambda each: each.mse if each.sound else math.inf)
+    leader = min(early, key=lambda each: each.loss if each.sound else math.inf)
 
     def is_losing(each: Validated) -> bool:
-        is_behind = each.candidate.learner.MAY_STOP_EARLY and each.sound and each.mse > FAR_BEHIND * leader.mse
+        is_behind = each.candidate.learner.MAY_STOP_EARLY and each.sound and each.loss > FAR_BEHIND * leader.loss
         return is_behind and clearly_smaller(leader.errors, each.errors, groups[held_rows(first)])
 
     losing = [each for each in early if is_losing(each)]
     going_on = [each for each in early if each not in losing]
     later = validator.validate([each.candidate for each in going_on], rest, first_fold=count)
-    measured = validator.y[split.held]
-    finished = [Validated(a.candidate, a.folds + b.folds, measured) for a, b in zip(going_on, later, strict=True)]
+    held = validator.y[split.held], validator.emphasis(split.held)
+    finished = [Validated(a.candidate, a.folds + b.folds, *held) for a, b in zip(going_on, later, strict=True)]
     return Final(finished, standings_of(losing, Stage.RACE) if losing else [])

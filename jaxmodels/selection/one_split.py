@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from jaxmodels.learners.base import Learner
-from jaxmodels.learners.candidate import Candidate, Transform
+from jaxmodels.learners.candidate import Candidate
 from jaxmodels.selection.blend import choose_one
 from jaxmodels.selection.cross_validation import CrossValidator
 from jaxmodels.selection.records import Rules, Selection
@@ -23,7 +23,7 @@ CURVES_KEPT = 8
 def select_on_one_split(
     validator: CrossValidator, split: Split, groups: np.ndarray, learners: Sequence[Learner], rules: Rules
 ) -> Selection:
-    candidates = [Candidate(learner, Transform(log_target=rules.log_target)) for learner in learners]
+    candidates = [Candidate(learner, validator.plain_transform(rules.log_target)) for learner in learners]
     validated = validator.validate(candidates, split.folds, watch_held=True, keep_models=True)
     standings = standings_of(validated)
     require_rankable(standings, rules.rank_by, validator.target)
@@ -33,12 +33,13 @@ def select_on_one_split(
 
     # The winner's own errors on the rows that chose it are too small to size an interval by.
     errors = np.stack([each.errors for each in validated if each.sound], axis=1)
-    fair_errors = choose_one(errors, groups[split.held], validator.seed).errors
+    fair_errors = choose_one(errors, groups[split.held], validator.seed).errors / winner.emphasis
     best = as_chosen(winner, winner)._replace(held_errors=fair_errors)
     return Selection(
         split=split,
         best=best,
         single=best if winner.candidate.learner.as_single() else None,
+        formula=best if best.estimates else None,
         standings=standings,
         rank_by=rules.rank_by,
         curves=learning_curves([validated[index] for index in order[:CURVES_KEPT]]),

@@ -14,6 +14,7 @@ from jaxmodels.learners.candidate import Candidate, Transform
 from jaxmodels.learners.grid import GridNet, raced_architectures, training_for
 from jaxmodels.learners.networks import Training
 from jaxmodels.learners.options import LearnerOptions
+from jaxmodels.model.chances import scores_needed
 from jaxmodels.nets.architecture import Architecture
 from jaxmodels.selection.cross_validation import CrossValidator
 from jaxmodels.selection.splits import Fold, Split, held_rows
@@ -25,6 +26,7 @@ SHARE_OF_FOLDS_HELD = 0.25
 SHARE_OF_EPOCHS = 0.4
 SEVERAL_STARTS = 3
 PLACES_BY_CRITERION = 4  # further ones, for the best by AIC or MDL when that is to rank them
+PENALTY_FACTORS = (1, 0.3, 1, 3)  # that finalists take in turn, where no trainer infers the penalty
 
 
 class Band(NamedTuple):
@@ -54,7 +56,7 @@ def race(
     # On a short table the luck of a start is much of the error, unless a pool of networks evens it out.
     needs_starts = rows <= SHORT_TABLE and not (is_raced and rank_by == "cv")
     full = replace(
-        training_for(options, usual_starts=SEVERAL_STARTS if is_thorough or needs_starts else 1),
+        training_for(options, validator.task(split), usual_starts=SEVERAL_STARTS if is_thorough or needs_starts else 1),
         keep="median" if rank_by == "cv" else "best",
     )
     if not is_raced:
@@ -69,8 +71,11 @@ def race(
     # Every third finalist works on the runner-up transform, in case the scouts misjudged them.
     best = transforms[0]
     runner_up = transforms[1] if len(transforms) > 1 else best
-    turns = zip(dict.fromkeys(chosen), cycle([best, best, runner_up]))
-    finalists = [Candidate(GridNet(network, full, restarts=not is_quick), transform) for network, transform in turns]
+    trainings = [replace(full, penalty=full.penalty * factor) for factor in PENALTY_FACTORS]
+    finalists = [
+        Candidate(GridNet(network, training, restarts=not is_quick), transform)
+        for network, training, transform in zip(dict.fromkeys(chosen), cycle(trainings), cycle([best, best, runner_up]))
+    ]
     return RaceResult(finalists, [standing for network, standing in standings.items() if network not in chosen])
 
 
@@ -83,12 +88,13 @@ def _run(
     validated = validator.validate([Candidate(GridNet(network, training), transform) for network in runners], (fold,))
     ran = dict(zip(runners, standings_of(validated, Stage.RACE), strict=True))
     inputs = validated[0].candidate.share_of(TableSize(len(fold.train), validator.columns)).columns
+    outputs = scores_needed(validator.knowledge.classes) or 1
     standings = {}
     for network in grid:
         twin = network.simplest_equivalent()
         standing = replace(ran[twin], candidate=Candidate(GridNet(network, training), transform))
         if twin != network and standing.figures:
-            standing = replace(standing, same_as=twin, weights=network.weights(inputs))
+            standing = replace(standing, same_as=twin, weights=network.weights(inputs, outputs))
         standings[network] = standing
     return standings
 
@@ -101,7 +107,7 @@ def _race_fold(validator: CrossValidator, split: Split) -> Fold:
 
 def _best_of_each_band(standings: Mapping[Architecture, Standing], bands: Sequence[Band]) -> list[Architecture]:
     def rank(network: Architecture) -> tuple[float, bool]:
-        return standings[network].mse, network != network.simplest_equivalent()
+        return standings[network].loss, network != network.simplest_equivalent()
 
     # Bias networks are all one straight line, which the linear model covers.
     contenders = [network for network in standings if network.transfer != "bias"] or list(standings)

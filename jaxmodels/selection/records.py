@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxmodels.equations.estimates import Estimates
+from jaxmodels.learners.base import Learner
 from jaxmodels.learners.candidate import Candidate
 from jaxmodels.model.steps import Chain
 from jaxmodels.selection.splits import Split
@@ -20,6 +22,7 @@ class Rules:
     keep_outliers: bool = False
     augment: Method | None = None
     augment_rows: int | None = None
+    formula: Learner | None = None  # the user's own, to be tried with the others
 
 
 class Outlier(NamedTuple):
@@ -45,6 +48,7 @@ class Chosen(NamedTuple):
     chain: Chain
     held_predictions: np.ndarray  # for `split.held`
     held_errors: np.ndarray  # of those, corrected for the luck of having been chosen
+    estimates: Estimates | None = None  # of a user's formula
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,9 +56,11 @@ class Selection:
     split: Split  # less the outliers
     best: Chosen
     single: Chosen | None
+    formula: Chosen | None = None  # the user's own, however it did
     standings: Sequence[Standing]
     rank_by: RankBy
     curves: Mapping[str, np.ndarray]  # of the networks in the model, by description
     outliers: Sequence[Outlier] = ()
     is_mean: bool = False  # nothing beat it
     synthetic: Sequence[SyntheticComparison] = ()
+    disputed: Sequence[int] = ()  # the coded columns whose signs the data go against

@@ -15,7 +15,8 @@ def require_refitted(validator: CrossValidator, refits: Sequence[Validated]) -> 
 
 
 def as_chosen(validated: Validated, refit: Validated) -> Chosen:
-    return Chosen(str(validated.candidate), refit.folds[0].fit.chain, validated.predicted, validated.errors)
+    fit = refit.folds[0].fit
+    return Chosen(str(validated.candidate), fit.chain, validated.predicted, validated.plain_errors, fit.estimates)
 
 
 def learning_curves(fitted: Sequence[Validated]) -> dict[str, np.ndarray]:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from jaxmodels.learners.base import Fit
-from jaxmodels.learners.trial import FoldResult, JointTrial, Sample, Trial
+from jaxmodels.learners.knowledge import Sample
+from jaxmodels.learners.trial import FoldResult, JointTrial, Trial
 from jaxmodels.model.steps import Dense
+from jaxmodels.scoring import with_errors
 from jaxmodels.workers.jobs import Shared
 
 STARTING_SECONDS = 6.0  # importing and compiling
@@ -32,7 +34,9 @@ class Rehearsal:
         def made_up(trial: Trial) -> FoldResult:
             y = shared.data.targets[trial.target]
             errors = rng.uniform(-MADE_UP_ERROR, MADE_UP_ERROR, len(trial.held)) * y[trial.train].std()
-            return FoldResult(fit, y[trial.held] + errors, train_rows=len(trial.train), train_mse=1.0)
+            even = np.ones_like(trial.unpredicted())
+            predicted = with_errors(y[trial.held], even, errors)
+            return FoldResult(fit, predicted, train_rows=len(trial.train), train_loss=1.0)
 
         return [[made_up(trial) for trial in job.parts for _ in trial.candidates] for job in jobs]
 

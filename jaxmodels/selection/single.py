@@ -1,6 +1,6 @@
 """The one small model that `--single` hands over, validated exactly as it will be fitted."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -20,17 +20,35 @@ def choose_single(
     mean: Validated,
     nothing_learned: bool,
 ) -> Validated | None:
-    """The smallest good network, unless a polynomial or the mean does better. None if no network was trained."""
+    """A short formula if one is as good as the other small models; else the best of those.
+
+    The others are the smallest good network, the polynomials and the mean. None if there was no network, and no
+    formula of the user's.
+    """
     network = _smallest_good_network(standings, groups)
-    if network is None:
+    own = [each for each in standings if each.candidate.learner.UNSCALED]
+    if network is None and not own:
         return None
     if nothing_learned:
         return mean
-    alone = replace(network.candidate, learner=network.candidate.learner.standing_alone())
-    if alone != network.candidate:
-        (network,) = validator.validate([alone], split.folds)
-    yardsticks = [each for each in standings if each.candidate.learner.as_single() == AsSingle.IF_BETTER]
-    return min((each for each in (network, *yardsticks, mean) if each.sound), key=lambda each: each.mse)
+    if network and (alone := network.candidate.learner.standing_alone()) != network.candidate.learner:
+        (network,) = validator.validate([replace(network.candidate, learner=alone)], split.folds)
+
+    def graded(grade: AsSingle) -> list[Validated]:
+        return [each for each in standings if each.candidate.learner.as_single() == grade]
+
+    rivals = [each for each in (network, *graded(AsSingle.IF_BETTER), mean) if each and each.sound]
+    best = min(rivals, key=lambda each: each.loss)
+    short = _as_good_as(best, graded(AsSingle.IF_AS_GOOD), groups)
+    best = min(short, key=lambda each: each.loss, default=best)
+    return next(iter(_as_good_as(best, [each for each in own if each in short], groups)), best)
+
+
+def _as_good_as(best: Validated, others: Iterable[Validated], groups: np.ndarray) -> list[Validated]:
+    """Those within a standard error of its loss."""
+    squares = np.bincount(numbered(groups), best.errors**2)
+    standard_error = squares.std() * np.sqrt(len(squares)) / len(groups)
+    return [each for each in others if each.loss <= best.loss + standard_error]
 
 
 def _smallest_good_network(standings: Mapping[Validated, Standing], groups: np.ndarray) -> Validated | None:
@@ -39,8 +57,5 @@ def _smallest_good_network(standings: Mapping[Validated, Standing], groups: np.n
     if highest_grade < AsSingle.IF_NEED_BE:
         return None
     suited = [each for each in standings if each.candidate.learner.as_single() == highest_grade]
-    best = min(suited, key=lambda each: each.mse)
-    squares = np.bincount(numbered(groups), best.errors**2)
-    standard_error = squares.std() * np.sqrt(len(squares)) / len(groups)
-    good = [each for each in suited if each.mse <= best.mse + standard_error]
+    good = _as_good_as(min(suited, key=lambda each: each.loss), suited, groups)
     return min(good, key=lambda each: standings[each].weights)

@@ -47,9 +47,11 @@ class Split:
         return Split(tuple(fold for fold in folds if len(fold.held)), self.test)
 
 
-def deal_folds(rows: np.ndarray, groups: np.ndarray, count: int, seed: int) -> tuple[Fold, ...]:
-    """`groups` has a number for each of `rows`. With fewer groups than `count`, each is a fold."""
-    hands = deal(groups, [1] * count, seed)
+def deal_folds(
+    rows: np.ndarray, groups: np.ndarray, count: int, seed: int, classes: np.ndarray | None = None
+) -> tuple[Fold, ...]:
+    """`groups`, and any `classes`, have a number for each of `rows`. With fewer groups than `count`, each is a fold."""
+    hands = deal(groups, [1] * count, seed, classes)
     return tuple(Fold(rows[hands != hand], rows[hands == hand]) for hand in np.unique(hands))
 
 

@@ -42,19 +42,30 @@ class Figures:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ClassFigures:
+    log_loss: float
+    accuracy: float
+    balanced_accuracy: float
+    train_log_loss: float
+    train_rows: int
+
+    @property
+    def train_mse(self) -> float:
+        """What gives AIC and MDL their usual form: its logarithm is the deviance of a row."""
+        return math.exp(2 * self.train_log_loss)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Standing:
     candidate: Candidate
     stage: Stage
     ending: Ending
     weights: float
-    figures: Figures | None = None  # None if it diverged or failed
+    figures: Figures | ClassFigures | None = None  # None if it diverged or failed
+    loss: float = math.inf  # as `Validated.loss`
     reason: str = ""  # of a failure
     same_as: Architecture | None = None  # the equivalent network that raced in its place
     blend_weight: float = math.nan
-
-    @property
-    def mse(self) -> float:
-        return self.figures.mse if self.figures else math.inf
 
     def criterion(self, name: Literal["aic", "mdl"]) -> float:
         if not self.figures:
@@ -65,7 +76,7 @@ class Standing:
     def merit(self, rank_by: RankBy) -> float:
         """Lower is better; infinite if it cannot be ranked. AIC and MDL reward interpolation once k nears N."""
         if rank_by != "aic" and rank_by != "mdl":
-            return self.mse
+            return self.loss
         if self.figures and self.weights < self.figures.train_rows - 1:
             return self.criterion(rank_by)
         return math.inf
@@ -73,12 +84,38 @@ class Standing:
 
 def standings_of(validated: Sequence[Validated], stage: Stage = Stage.FINAL) -> list[Standing]:
     """Of candidates that were tried on the same folds, and so are scored at once."""
+    measured = validated[0].measured
+    if validated[0].predicted.ndim > 1:
+        return [_standing(each, _class_figures(each), stage) for each in validated]
     with np.errstate(all="ignore"):  # of those that are not sound
-        scores = scoring.measure(validated[0].measured, np.stack([each.predicted for each in validated]))
-    return [_standing(each, scoring.Scores(*own), stage) for each, *own in zip(validated, *scores, strict=True)]
+        scores = scoring.measure(measured, np.stack([each.predicted for each in validated]))
+    by_candidate = zip(validated, *scores, strict=True)
+    return [_standing(each, _figures(each, scoring.Scores(*own)), stage) for each, *own in by_candidate]
 
 
-def _standing(validated: Validated, scores: scoring.Scores, stage: Stage) -> Standing:
+def _figures(validated: Validated, scores: scoring.Scores) -> Figures:
+    return Figures(
+        mse=float(scores.mse),
+        rmse=float(scores.rmse),
+        mae=float(scores.mae),
+        pct_error=float(scores.pct_error),
+        r2=float(scores.r2),
+        squared_correlation=float(scores.squared_correlation),
+        train_mse=fmean(fold.train_loss for fold in validated.folds),
+        train_rows=round(fmean(fold.train_rows for fold in validated.folds)),
+        effective_weights=fmean(fold.fit.effective_weights for fold in validated.folds),
+    )
+
+
+def _class_figures(validated: Validated) -> ClassFigures:
+    return ClassFigures(
+        **scoring.measure_classes(validated.measured, validated.predicted)._asdict(),
+        train_log_loss=fmean(fold.train_loss for fold in validated.folds),
+        train_rows=round(fmean(fold.train_rows for fold in validated.folds)),
+    )
+
+
+def _standing(validated: Validated, figures: Figures | ClassFigures, stage: Stage) -> Standing:
     fits = [fold.fit for fold in validated.folds]
     if not validated.sound:
         return Standing(
@@ -88,17 +125,6 @@ def _standing(validated: Validated, scores: scoring.Scores, stage: Stage) -> Sta
             reason=validated.failure or "",
             weights=fits[0].weights,
         )
-    figures = Figures(
-        mse=float(scores.mse),
-        rmse=float(scores.rmse),
-        mae=float(scores.mae),
-        pct_error=float(scores.pct_error),
-        r2=float(scores.r2),
-        squared_correlation=float(scores.squared_correlation),
-        train_mse=fmean(fold.train_mse for fold in validated.folds),
-        train_rows=round(fmean(fold.train_rows for fold in validated.folds)),
-        effective_weights=fmean(fit.effective_weights for fit in fits),
-    )
     endings = [fit.ending for fit in fits]
     return Standing(
         candidate=validated.candidate,
@@ -106,11 +132,17 @@ def _standing(validated: Validated, scores: scoring.Scores, stage: Stage) -> Sta
         ending=max(sorted(set(endings)), key=endings.count),
         weights=float(np.max([fit.weights for fit in fits])),
         figures=figures,
+        loss=validated.loss,
     )
 
 
 def require_rankable(standings: Sequence[Standing], rank_by: RankBy, target: str) -> None:
     if not any(each.figures for each in standings):
+        if standings[0].ending == Ending.DIVERGED and standings[0].candidate.learner.UNSCALED:
+            raise InputError(
+                f"The formula for {target!r} is not defined on every row for any parameters that were tried. Look for "
+                "a division by 0, or a logarithm or root of less than 0, or give a --guess."
+            )
         if standings[0].ending == Ending.DIVERGED:
             raise InputError(f"Every network for {target!r} diverged. Lower --learning-rate.")
         raise WorkError(f"Every candidate for {target!r} failed: {standings[0].reason}")

@@ -1,19 +1,19 @@
 """The default search: scout, race, cross-validate the finalists, blend them, and refit on all rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from jaxmodels.learners.base import SHORT_TABLE, Keep, TableSize
+from jaxmodels.learners.base import Keep
 from jaxmodels.learners.candidate import Candidate, Transform
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.polynomial import Mean
 from jaxmodels.learners.registry import FAMILIES, load_family
 from jaxmodels.model.steps import Blend
+from jaxmodels.scoring import row_errors
 from jaxmodels.selection.augmenting import try_synthetic_rows
-from jaxmodels.selection.blend import Choice, choose_blend, choose_one, clearly_smaller
+from jaxmodels.selection.blend import clearly_smaller
 from jaxmodels.selection.cross_validation import CrossValidator, Validated
 from jaxmodels.selection.final import cross_validate
 from jaxmodels.selection.race import RaceResult, race
@@ -22,18 +22,11 @@ from jaxmodels.selection.refitting import as_chosen, learning_curves, require_re
 from jaxmodels.selection.scouting import scout
 from jaxmodels.selection.single import choose_single
 from jaxmodels.selection.splits import Split
-from jaxmodels.selection.standings import RankBy, Standing, require_rankable, standings_of
+from jaxmodels.selection.standings import require_rankable, standings_of
+from jaxmodels.selection.team import Team, choose_team
 
 MEAN = Candidate(Mean())
-POOL_REACH = 4  # a network with this many times the pool's median squared error has failed to train
 MINOR_WEIGHT = 0.1  # a member with less adds under 1% of its own variance to the blend, so a costlier refit is wasted
-
-
-class Team(NamedTuple):
-    """The candidates that make the model."""
-
-    weights: dict[Candidate, float]
-    errors: np.ndarray  # for each held row, of choices that never saw it
 
 
 def run_tournament(
@@ -41,13 +34,14 @@ def run_tournament(
 ) -> Selection:
     """`groups` has a number for each row of the table."""
     scouted = scout(validator, split, rules)
+    validator = validator.knowing(further_variance=scouted.further_variance)
     split = split.without(np.array([outlier.row for outlier in scouted.outliers], int))
     held_groups = groups[split.held]
 
     raced = RaceResult(finalists=[], others=[])
     if options.includes_grid:
         raced = race(validator, split, options, rules.rank_by, scouted.transforms)
-    rivals = _rivals(options, TableSize(len(split.usable), validator.columns), scouted.transforms, rules)
+    rivals = _rivals(validator, split, options, scouted.transforms, rules)
     may_stop = not options.learners and options.effort != "thorough" and rules.rank_by in ("cv", "mse")
     finalists, stopped = cross_validate(validator, split, groups, [*raced.finalists, *rivals], may_stop)
     synthetic = (
@@ -60,24 +54,28 @@ def run_tournament(
     require_rankable(list(standings.values()), rules.rank_by, validator.target)
     sound = {each: standing for each, standing in standings.items() if each.sound}
 
-    team = _choose_team(sound, held_groups, rules.rank_by, validator.seed)
+    team = choose_team(validator, sound, held_groups, rules.rank_by)
     (mean,) = validator.validate([MEAN], split.folds)
-    if not clearly_smaller(team.errors, mean.errors, held_groups):
-        team = Team({MEAN: 1.0}, mean.errors)
+    if not clearly_smaller(team.errors_like(mean), mean.errors, held_groups):
+        team = Team.of_one(mean)
     small = choose_single(validator, split, held_groups, sound, mean, nothing_learned=MEAN in team.weights)
 
-    # One round of jobs refits the team and the small model.
+    # One round of jobs refits the team, the small model and the user's formula.
     keep: Keep = "median" if rules.rank_by == "cv" else "best"
     team_refits = [_for_refit(each, weight, keep) for each, weight in team.weights.items()]
-    refits = validator.refit([*team_refits, small.candidate] if small else team_refits, split.usable)
-    members = refits[: len(team_refits)]
+    formula = next((each for each in sound if each.candidate.learner == rules.formula), None)
+    apart = list(filter(None, [small, formula]))
+    refits = validator.refit([*team_refits, *(each.candidate for each in apart)], split.usable)
+    members, others = refits[: len(team_refits)], refits[len(team_refits) :]
     require_refitted(validator, members)
+    chosen = {each: as_chosen(each, refit) for each, refit in zip(apart, others, strict=True) if refit.sound}
 
     weighted = [replace(each, blend_weight=team.weights.get(each.candidate, 0.0)) for each in standings.values()]
     return Selection(
         split=split,
         best=_blended(members, team, mean.measured),
-        single=as_chosen(small, refits[-1]) if small and refits[-1].sound else None,
+        single=chosen.get(small) if small else None,
+        formula=chosen.get(formula) if formula else None,
         standings=[*weighted, *stopped, *raced.others],
         rank_by=rules.rank_by,
         curves=learning_curves([each for each in refits if each.sound]),
@@ -87,42 +85,20 @@ def run_tournament(
     )
 
 
-def _rivals(options: LearnerOptions, size: TableSize, transforms: Sequence[Transform], rules: Rules) -> list[Candidate]:
+def _rivals(
+    validator: CrossValidator, split: Split, options: LearnerOptions, transforms: Sequence[Transform], rules: Rules
+) -> list[Candidate]:
     """What is tried beside the grid of networks."""
-    untransformed = [Transform(log_target=rules.log_target)]
-    names = options.learners or [name for name in FAMILIES if load_family(name).takes_part(size, options.effort)]
-    return [
+    task, untransformed = validator.task(split), [validator.plain_transform(rules.log_target)]
+    names = options.learners or [name for name in FAMILIES if load_family(name).takes_part(task, options.effort)]
+    learners = [learner for name in names for learner in load_family(name).candidates(options, task)]
+    rivals = [
         Candidate(learner, transform)
-        for name in names
-        for learner in load_family(name).candidates(options, size)
-        for transform in transforms[: learner.transforms_tried(size)] or untransformed
+        for learner in learners
+        if learner.suits(task)
+        for transform in transforms[: learner.transforms_tried(task.size)] or untransformed
     ]
-
-
-def _choose_team(standings: Mapping[Validated, Standing], groups: np.ndarray, rank_by: RankBy, seed: int) -> Team:
-    errors = np.stack([each.errors for each in standings], axis=1)
-    if rank_by == "cv":
-        shares = _members(list(standings), len(groups))
-        choice = choose_blend(errors @ shares, groups, seed)
-        choice = choice._replace(weights=shares @ choice.weights)
-    elif rank_by == "mse":
-        choice = choose_one(errors, groups, seed)
-    else:  # chosen by its training error, so its held-out errors are fair as they stand
-        winner = int(np.argmin([standing.merit(rank_by) for standing in standings.values()]))
-        choice = Choice(np.eye(len(standings))[winner], errors[:, winner])
-    weights = {each.candidate: weight for each, weight in zip(standings, choice.weights, strict=True) if weight}
-    return Team(weights, choice.errors)
-
-
-def _members(validated: Sequence[Validated], rows: int) -> np.ndarray:
-    """(candidates, members): what the blend weighs. Few rows cannot tell networks apart, so there they count as one."""
-    alone = np.eye(len(validated))
-    is_pooled = np.array([each.candidate.learner.POOLED and not each.candidate.augment for each in validated])
-    if rows > SHORT_TABLE or not is_pooled.any():
-        return alone
-    errors = np.array([each.mse for each in validated])
-    is_kept = is_pooled & (errors <= POOL_REACH * np.median(errors[is_pooled]))
-    return np.column_stack([alone[:, ~is_pooled], is_kept / is_kept.sum()])
+    return [*rivals, Candidate(rules.formula)] if rules.formula else rivals
 
 
 def _for_refit(member: Candidate, weight: float, keep: Keep) -> Candidate:
@@ -140,4 +116,4 @@ def _blended(refits: Sequence[Validated], team: Team, measured: np.ndarray) -> C
         description, chain = str(next(iter(members)).candidate), chains[0]
     else:
         description, chain = f"a blend of {len(members)} models", (Blend(chains, weights / weights.sum()),)
-    return Chosen(description, chain, measured + team.errors, team.errors)
+    return Chosen(description, (*chain, *team.ending), team.predicted, row_errors(measured, team.predicted))

@@ -99,6 +99,8 @@ def _usable(table: Table, names: Sequence[str], asked: Asked, notes: list[str]) 
 
 def _is_prediction(name: str, table: Table) -> bool:
     """As `predict` and `suggest` write them, beside the result that has since been filled in."""
+    if "_p_" in name and name.rpartition("_p_")[0] in table.frame and table.frame[name].dtype == float:
+        return bool(table.frame[name].dropna().between(0, 1).all())  # a class's probability
     stem, _, part = name.rpartition("_")
     return part in ("pred", "lo", "hi", "spread", "chance") and {stem, f"{stem}_pred"} <= set(table.frame)
 

@@ -1,17 +1,20 @@
 """From a table and the user's choice of columns to the arrays that learners take."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
-from jaxmodels.errors import InputError
-from jaxmodels.model.inputs import Input, Number, are_categories, code
+from jaxmodels.errors import InputError, listing, suggest
+from jaxmodels.model.classes import Classes
+from jaxmodels.model.inputs import Category, Input, Number, are_categories, code
+from jaxmodels.model.lookup import matches
 from jaxmodels.names import loose
-from jaxmodels.tables.choosing import Asked, choose_inputs
+from jaxmodels.tables.choosing import Asked, ChosenInputs, choose_inputs
+from jaxmodels.tables.classes import class_places, find_classes, restating_labels
 from jaxmodels.tables.designs import is_small_design
 from jaxmodels.tables.folds import Part, read_parts
 from jaxmodels.tables.grid import at_lines
@@ -21,12 +24,12 @@ from jaxmodels.tables.quantities import is_dates, possible_days
 from jaxmodels.tables.series import grouping_advice
 from jaxmodels.tables.suspects import (
     identifier_notes,
+    restatement_caveat,
     restatement_caveats,
 )
 from jaxmodels.tables.table import Table
+from jaxmodels.tables.targets import stated_variances, with_targets
 
-FEWEST_ROWS = 8
-NEAR_ZERO = 0.25  # of a target's spread. Only a limit as low as that is one of detection
 RUN_NUMBER = re.compile(r"^(run|order|sequence|seq|trial|exp|test|sample|specimen)", re.IGNORECASE)
 
 
@@ -41,6 +44,10 @@ class Roles(Protocol):
     def ignore(self) -> Sequence[str]: ...
     @property
     def categorical(self) -> Sequence[str]: ...
+    @property
+    def order(self) -> Sequence[str]: ...
+    @property
+    def sd(self) -> Sequence[str]: ...
     @property
     def group(self) -> Sequence[str]: ...
     @property
@@ -64,7 +71,9 @@ class Dataset:
     inputs: tuple[Input, ...]
     columns: dict[str, np.ndarray]  # the inputs as read
     x: np.ndarray  # (rows, terms), NaN for gaps
-    targets: dict[str, np.ndarray]  # NaN for gaps
+    targets: dict[str, np.ndarray]  # numbers, or the places of classes; NaN for gaps
+    classes: dict[str, Classes] = field(default_factory=dict)  # of the targets that have any
+    variances: dict[str, np.ndarray] = field(default_factory=dict)  # of those whose rows count unequally
     units: dict[str, str]  # of the targets, where their names do not give them
     lines: np.ndarray
     groups: np.ndarray  # rows with the same number share a fold
@@ -80,39 +89,65 @@ class Dataset:
         """For each column of `x`."""
         return are_categories(self.inputs)
 
+    def number_column(self, name: str, option: str) -> int:
+        """The column of `x` of a numeric input, which `option` has named."""
+        inputs = {column.name: column for column in self.inputs}
+        if not (found := matches(name, list(inputs))):
+            raise InputError(f"{option}: {name!r} is not among the inputs. {suggest(name, inputs)}")
+        if not isinstance(inputs[found[0]], Number):
+            raise InputError(f"{option} is for inputs that are numbers, and {found[0]!r} is a category.")
+        return sum(len(column.terms) for column in self.inputs[: list(inputs).index(found[0])])
+
 
 def resolve_columns(table: Table, typed: Sequence[str]) -> list[str]:
-    """Real column names for a list that was split at commas, some of which may have been inside a name."""
-    known = {loose(str(name)) for name in table.frame.columns}
+    """The real names of the columns that a user listed."""
+    return list(dict.fromkeys(map(table.column, joined_at_commas(typed, map(str, table.frame)))))
+
+
+def joined_at_commas(typed: Sequence[str], columns: Iterable[str]) -> list[str]:
+    """A list was split at its commas, some of which may have been inside a name."""
+    known = set(map(loose, columns))
     names, start = [], 0
     while start < len(typed):
         ends = range(min(len(typed), start + 8), start, -1)
         end = next((end for end in ends if loose(",".join(typed[start:end])) in known), start + 1)
-        names.append(table.column(",".join(typed[start:end])))
+        names.append(",".join(typed[start:end]))
         start = end
-    return list(dict.fromkeys(names))
+    return names
 
 
-def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Collection[str] = ()) -> Dataset:
+def prepare(
+    table: Table,
+    roles: Roles,
+    test: Table | None = None,
+    computed: Collection[str] = (),
+    as_numbers: Collection[str] = (),
+) -> Dataset:
     """Check the table, say what was understood, and code it. The rows of `test` follow those of `table`.
 
-    `computed` names inputs that were worked out from a structure, and so cannot be labels or leaks.
+    `computed` names inputs that were worked out from a structure, and so cannot be labels or leaks. The targets in
+    `as_numbers` are never taken for classes.
     """
     target_names = resolve_columns(table, roles.target)
     group_names = resolve_columns(table, roles.group)
     split_names = [table.column(roles.split_column)] if roles.split_column else []
     notes = list(table.notes)
     table = without_dropped(table, roles.drop_rows, notes)
-    table, targets = _with_targets(table, target_names, roles.log_target, notes)
+    categorical, error_names = resolve_columns(table, roles.categorical), resolve_columns(table, roles.sd)
+    classes = find_classes(table, target_names, categorical, as_numbers, roles.order, notes)
+    table, targets = with_targets(table, target_names, classes, roles.log_target, notes)
+    variances = _variances(table, error_names, {name: y for name, y in targets.items() if name not in classes}, notes)
 
     asked_inputs = resolve_columns(table, roles.inputs)
-    left_out = {*resolve_columns(table, roles.ignore), *([] if asked_inputs else [*group_names, *split_names])}
-    asked = Asked(asked_inputs, left_out, resolve_columns(table, roles.categorical), computed)
+    left_out = {
+        *resolve_columns(table, roles.ignore),
+        *([] if asked_inputs else [*group_names, *split_names, *error_names]),
+    }
+    asked = Asked(asked_inputs, left_out, [name for name in categorical if name not in targets], computed)
     chosen = choose_inputs(table, asked, targets, notes)
     inputs, columns = chosen
-    measured = chosen.without(computed).numbers()
-    restated = restatement_caveats(measured, targets)
-    notes += [*identifier_notes(measured), *restated.values()]
+    restated = _restated(chosen.without(computed), targets, classes)
+    notes += [*identifier_notes(chosen.without(computed).numbers()), *restated.values()]
     unused = {str(name): table.frame[name].to_numpy() for name in table.frame if name not in {*columns, *targets}}
     advice = None if group_names else grouping_advice(columns, unused)
 
@@ -121,11 +156,18 @@ def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Col
     labels = {name: _group_numbers(table, name) for name in group_names}
     if test is not None:
         added = len(test.lines)
-        test = conform(test, [*inputs, *(Number(name, table.units.get(name, "")) for name in targets)])
+        outputs = [
+            Category(name, ()) if name in classes else Number(name, table.units.get(name, "")) for name in targets
+        ]
+        test = conform(test, [*inputs, *outputs])
         notes += [f"{test.source}: {note}" for note in test.notes]
         notes.append(f"Of those rows, the last {added:,} are the test rows of {test.source}.")
         columns = {name: np.concatenate([columns[name], more]) for name, more in input_columns(test, inputs).items()}
-        targets = {name: np.concatenate([values, test.numbers(name)]) for name, values in targets.items()}
+        tested = {
+            name: class_places(test, name, classes[name]) if name in classes else test.numbers(name) for name in targets
+        }
+        targets = {name: np.append(values, tested[name]) for name, values in targets.items()}
+        variances = {name: np.pad(values, (0, added), "median") for name, values in variances.items()}
         parts = np.append(np.full(len(lines), Part.TRAIN) if parts is None else parts, np.full(added, Part.TEST))
         labels = {name: np.append(numbers, np.full(added, -1)) for name, numbers in labels.items()}
         lines = np.concatenate([lines, test.lines])
@@ -140,6 +182,8 @@ def prepare(table: Table, roles: Roles, test: Table | None = None, computed: Col
         columns=columns,
         x=x,
         targets=targets,
+        classes=classes,
+        variances=variances,
         units={name: table.units.get(name, "") for name in targets},
         lines=lines,
         groups=grouping.groups,
@@ -165,37 +209,6 @@ def without_dropped(table: Table, lines: Sequence[int], notes: list[str]) -> Tab
     return table.without(dropped)
 
 
-def _with_targets(
-    table: Table, names: Sequence[str], logged: bool, notes: list[str]
-) -> tuple[Table, dict[str, np.ndarray]]:
-    """The rows that have any target, and those targets."""
-    for name in names:
-        if name in table.non_numbers and table.non_numbers[name].all():
-            raise InputError(f"{table.source}: {name!r} holds text, and only numbers can be predicted. Check --target.")
-    targets = {name: _target_values(table, name, notes) for name in names}
-    for name, values in targets.items():
-        _check_target(table, name, values, logged)
-        if (gaps := np.isnan(values)).any():
-            notes.append(f"Set aside for having no {name!r}: {at_lines(table.lines[gaps])}.")
-    unmeasured = np.logical_and.reduce([np.isnan(y) for y in targets.values()])
-    if not unmeasured.any():
-        return table, targets
-    return table.without(unmeasured), {name: y[~unmeasured] for name, y in targets.items()}
-
-
-def _target_values(table: Table, name: str, notes: list[str]) -> np.ndarray:
-    """Half of a limit far from zero, as in an oxygen index <18, would be a wild value."""
-    values = table.numbers(name)
-    if name not in table.halved:
-        return values
-    is_halved = table.halved[name]
-    others = values[~is_halved & ~np.isnan(values)]
-    is_far = is_halved & (values > NEAR_ZERO * (np.ptp(others) if len(others) else np.inf))
-    if is_far.any():
-        notes.append(f"But for the target {name!r} half is too far below the rest, so the limit itself is used.")
-    return np.where(is_far, 2 * values, values)
-
-
 def _run_order(table: Table, unused: dict[str, np.ndarray]) -> RunOrder:
     for name, values in unused.items():
         if (
@@ -212,24 +225,30 @@ def _run_order(table: Table, unused: dict[str, np.ndarray]) -> RunOrder:
     return RunOrder(None, np.arange(len(table.lines), dtype=float))
 
 
-def _check_target(table: Table, name: str, values: np.ndarray, logged: bool) -> None:
-    measured = values[~np.isnan(values)]
-    if len(measured) < FEWEST_ROWS:
+def _variances(
+    table: Table, names: Sequence[str], numbers: Mapping[str, np.ndarray], notes: list[str]
+) -> dict[str, np.ndarray]:
+    """`names` are the columns of standard errors of the targets that are `numbers`."""
+    if names and len(names) != len(numbers):
         raise InputError(
-            f"{table.source} has {len(measured)} rows with a value of {name!r}. "
-            f"At least {FEWEST_ROWS} are needed to fit a model and test it."
+            f"--sd needs a column for each target that is a number, in their order: {listing(numbers) or 'here none'}."
         )
-    if measured.min() == measured.max():
-        raise InputError(
-            f"{table.source}: the target {name!r} never changes (it is always {measured[0]:g}), "
-            "so there is nothing to model. Check --target."
-        )
-    if logged and measured.min() <= 0:
-        row = np.argmax(values <= 0)
-        raise InputError(
-            f"{table.source}, line {table.lines[row]}: {name!r} is {values[row]:g}, which has no logarithm. "
-            "Leave out --log-target, or drop the row."
-        )
+    if clash := set(names) & set(numbers):
+        raise InputError(f"{clash.pop()!r} is a target. --sd names the column of its standard errors.")
+    return {
+        target: stated_variances(table, name, numbers[target], notes)
+        for name, target in zip(names, numbers, strict=False)
+    }
+
+
+def _restated(chosen: ChosenInputs, targets: Mapping[str, np.ndarray], classes: Collection[str]) -> dict[str, str]:
+    """For each target that some inputs may give away, a caveat that names them."""
+    numbers = chosen.numbers()
+    labels = {name: values for name, values in chosen.columns.items() if name not in numbers}
+    of_classes = {name: restating_labels(labels, targets[name]) for name in classes}
+    return restatement_caveats(numbers, targets) | {
+        name: restatement_caveat(name, found) for name, found in of_classes.items() if found
+    }
 
 
 def _group_numbers(table: Table, name: str) -> np.ndarray:

@@ -66,10 +66,15 @@ class _Turn(NamedTuple):
     hand: int
 
 
-def deal(groups: np.ndarray, shares: Sequence[float], seed: int) -> np.ndarray:
-    """Each row's hand, when whole groups are dealt at random into hands with these shares of the rows."""
+def deal(groups: np.ndarray, shares: Sequence[float], seed: int, classes: np.ndarray | None = None) -> np.ndarray:
+    """Each row's hand, when whole groups are dealt at random into hands with these shares of the rows.
+
+    Given each row's class, they are dealt class by class, so that every hand gets its share of each.
+    """
     _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.random.default_rng(seed).permutation(len(sizes))
+    if classes is not None and len(classes):
+        order = order[np.argsort(_rarest_class(group_of_row, classes)[order], kind="stable")]
     is_large = sizes[order] > len(groups) / LARGE_GROUP_DIVISOR
     order = np.concatenate([order[is_large], order[~is_large]])
 
@@ -84,3 +89,11 @@ def deal(groups: np.ndarray, shares: Sequence[float], seed: int) -> np.ndarray:
         fullness = (held[hand] + 0.5) / shares[hand]  # Sainte-Laguë's rule, which favours neither small nor large
         heapq.heapreplace(queue, _Turn(fullness, -shares[hand], hand))
     return hand_of_group[group_of_row]
+
+
+def _rarest_class(group_of_row: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """For each group, the rank by size of the smallest class that it has."""
+    _, class_of_row, sizes = np.unique(classes, return_inverse=True, return_counts=True)
+    ranks = np.full(group_of_row.max() + 1, len(sizes))
+    np.minimum.at(ranks, group_of_row, np.argsort(np.argsort(sizes, kind="stable"))[class_of_row])
+    return ranks

@@ -130,7 +130,7 @@ class _Sheet(NamedTuple):
     def _is_measured(self, name: str) -> bool:
         if name in self.targets:
             return True
-        fewest = _MEASURED_SHARE * min(len(pd.unique(y[:_MOST_ROWS])) for y in self.targets.values())
+        fewest = _MEASURED_SHARE * min(map(_distinct_values, self.targets.values()))
         values = self.columns[name]
         return values.dtype == float and len(pd.unique(values[:_MOST_ROWS])) > max(fewest, 2)
 
@@ -158,6 +158,12 @@ class _Sheet(NamedTuple):
         z = (x - x.mean(axis=0)) / np.where(np.ptp(x, axis=0), x.std(axis=0), 1)
         explained = max(_predicted_r2(terms, values) for terms in (z, np.hstack([z, z**2])))
         return bool(_EXPLAINED[0] < explained < _EXPLAINED[1])
+
+
+def _distinct_values(y: np.ndarray) -> int:
+    """That a measurement like this target has. A class has few, and says nothing of that."""
+    count = len(pd.unique(y[:_MOST_ROWS]))
+    return len(y[:_MOST_ROWS]) if np.isin(y[~np.isnan(y)], np.arange(count)).all() else count
 
 
 def _predicted_r2(terms: np.ndarray, values: np.ndarray) -> float:

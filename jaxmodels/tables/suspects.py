@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -106,12 +106,14 @@ def restatement_caveats(inputs: Mapping[str, np.ndarray], targets: Mapping[str, 
     stride = math.ceil(len(next(iter(inputs.values()))) / MOST_ROWS)
     sample = pd.DataFrame({name: values[::stride] for name, values in inputs.items()})
     leaks = {target: _restating(sample, target, y[::stride]) for target, y in targets.items()}
-    return {
-        target: f"{listing(map(repr, names), MOST_NAMED)} may restate the target {target!r}, which would flatter the "
+    return {target: restatement_caveat(target, names) for target, names in leaks.items() if names}
+
+
+def restatement_caveat(target: str, names: Sequence[str]) -> str:
+    return (
+        f"{listing(map(repr, names), MOST_NAMED)} may restate the target {target!r}, which would flatter the "
         f"scores. Unless known before {target!r} is measured, use --ignore {','.join(names[:MOST_NAMED])!r}."
-        for target, names in leaks.items()
-        if names
-    }
+    )
 
 
 def identifier_notes(inputs: Mapping[str, np.ndarray]) -> list[str]:

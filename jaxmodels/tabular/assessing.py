@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jaxmodels.explain.importance import importance
+from jaxmodels.model.domain import Domain
 from jaxmodels.model.fitted import Predictor, Target
 from jaxmodels.selection.records import Chosen, Selection
 from jaxmodels.selection.splits import Split
@@ -26,15 +27,7 @@ class Assessment:
 def assess(study: Study, name: str, selection: Selection) -> Assessment:
     """Test rows take no part."""
     dataset, split = study.dataset, selection.split
-    x = dataset.x[split.usable]
-    rows = TrainingRows(
-        x=x,
-        y=dataset.targets[name][split.usable],
-        groups=dataset.groups[split.usable],
-        is_category=dataset.is_category,
-        effects=_effects(dataset, selection.best, x),
-    )
-    held = _held_out(dataset, split, selection.best)
+    rows, held = _training_rows(dataset, name, selection), _held_out(dataset, split, selection.best)
     drift = find_drift(held, dataset.order.positions[split.held], is_file_order=dataset.order.column is None)
     setup = Setup(
         rows=rows,
@@ -54,6 +47,24 @@ def assess(study: Study, name: str, selection: Selection) -> Assessment:
         own_spread, _ = fit_spread(setup, _held_out(dataset, split, own), brief=True)
         single = Predictor(own.description, own.chain, own_spread)
     return Assessment(Target(name, dataset.units[name], best, single, setup.domain), drift, inside_rmse)
+
+
+def domain_of(study: Study, name: str, selection: Selection) -> Domain:
+    """For a target that needs no spread."""
+    dataset = study.dataset
+    return fit_domain(_training_rows(dataset, name, selection), _held_out(dataset, selection.split, selection.best))
+
+
+def _training_rows(dataset: Dataset, name: str, selection: Selection) -> TrainingRows:
+    usable = selection.split.usable
+    x = dataset.x[usable]
+    return TrainingRows(
+        x=x,
+        y=dataset.targets[name][usable],
+        groups=dataset.groups[usable],
+        is_category=dataset.is_category,
+        effects=_effects(dataset, selection.best, x),
+    )
 
 
 def _held_out(dataset: Dataset, split: Split, chosen: Chosen) -> HeldOut:

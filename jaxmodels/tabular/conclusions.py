@@ -6,21 +6,23 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels import scoring
-from jaxmodels.model.fitted import Target
+from jaxmodels.model.fitted import ClassTarget, Target
 from jaxmodels.model.steps import evaluate
-from jaxmodels.runs.summary import AugmentationEffect, DriftFound, ScoredOn, SetScores, TargetScores, finite_or_none
+from jaxmodels.runs.summary import AnyScores, AugmentationEffect, DriftFound, SetScores, TargetScores, finite_or_none
 from jaxmodels.selection.records import Selection, SyntheticComparison
-from jaxmodels.tabular import wording
+from jaxmodels.tabular import class_conclusions, wording
 from jaxmodels.tabular.assessing import Assessment, assess
+from jaxmodels.tabular.estimates import fitted_parameters, formula_fit
 from jaxmodels.tabular.leaderboard import leaderboard
+from jaxmodels.tabular.scored_sets import scored_sets, set_names
 from jaxmodels.tabular.study import Study
 from jaxmodels.tabular.surface import Surface, fit_surface
 
 
 @dataclass(frozen=True, kw_only=True)
 class Conclusion:
-    target: Target
-    scores: TargetScores
+    target: Target | ClassTarget
+    scores: AnyScores
     leaderboard: pd.DataFrame
     predictions: pd.DataFrame
     curves: pd.DataFrame
@@ -29,50 +31,47 @@ class Conclusion:
 
 
 def conclude(study: Study, name: str, selection: Selection) -> Conclusion:
-    dataset, split = study.dataset, selection.split
-    assessment = assess(study, name, selection)
-    fitted = evaluate(selection.best.chain, dataset.x)
-    predicted = fitted.copy()  # without its own row, wherever a row was held out
-    predicted[split.held] = selection.best.held_predictions
-    _, low, high, _ = assessment.target.best.around(predicted, dataset.x)
-    predictions = {
-        "target": name,
-        "line": dataset.lines,
-        "set": _set_names(selection, len(fitted)),
-        "measured": dataset.targets[name],
-        "predicted": predicted,
-        "lo": low,
-        "hi": high,
-        "fitted": fitted,
-    }
-    surface = _surface(study, name, selection)
-    scores = _scores(study, selection, assessment, fitted, surface)
-    curves = [(name, model, epoch, mse) for model, curve in selection.curves.items() for epoch, mse in curve]
+    dataset = study.dataset
+    surface = None if name in dataset.classes else _surface(study, name, selection)
+    target, scores, columns = (
+        class_conclusions.conclude(study, name, selection)
+        if name in dataset.classes
+        else _conclude_number(study, name, selection, surface)
+    )
+    rows = {"target": name, "line": dataset.lines, "set": set_names(selection, len(dataset.lines))}
+    curves = [(name, model, epoch, loss) for model, curve in selection.curves.items() for epoch, loss in curve]
+    measure = "train_log_loss" if name in dataset.classes else "scaled_train_mse"
     return Conclusion(
-        target=assessment.target,
+        target=target,
         scores=scores,
         leaderboard=leaderboard(name, selection),
-        predictions=pd.DataFrame(predictions),
-        curves=pd.DataFrame(curves, columns=["target", "model", "epoch", "scaled_train_mse"]),
+        predictions=pd.DataFrame(rows | columns),
+        curves=pd.DataFrame(curves, columns=["target", "model", "epoch", measure]),
         coefficients=surface.coefficients.assign(target=name) if surface else pd.DataFrame(),
         notes=wording.notes(study, name, selection),
     )
 
 
+def _conclude_number(
+    study: Study, name: str, selection: Selection, surface: Surface | None
+) -> tuple[Target, TargetScores, dict[str, np.ndarray]]:
+    """The model, its scores, and its columns of `predictions.csv`."""
+    dataset, assessment = study.dataset, assess(study, name, selection)
+    fitted = evaluate(selection.best.chain, dataset.x)
+    predicted = fitted.copy()  # without its own row, wherever a row was held out
+    predicted[selection.split.held] = selection.best.held_predictions
+    _, low, high, _ = assessment.target.best.around(predicted, dataset.x)
+    columns = {"measured": dataset.targets[name], "predicted": predicted, "lo": low, "hi": high, "fitted": fitted}
+    return assessment.target, _scores(study, selection, assessment, fitted, surface), columns
+
+
 def _scores(
     study: Study, selection: Selection, assessment: Assessment, fitted: np.ndarray, surface: Surface | None
 ) -> TargetScores:
-    """On the test rows if there are any, and otherwise on the held-out predictions."""
     name, split, single = assessment.target.name, selection.split, selection.single
     y, limits, drift = study.dataset.targets[name], study.limits[name], assessment.drift
-    scored_on: ScoredOn = "cross-validation" if split.is_cross_validation else "validation"
-    sets: dict[ScoredOn, SetScores] = {
-        "train": _set_scores(y[split.trained], fitted[split.trained]),
-        scored_on: _set_scores(y[split.held], selection.best.held_predictions),
-    }
-    if len(split.test):
-        scored_on = "test"
-        sets[scored_on] = _set_scores(y[split.test], fitted[split.test])
+    sets = {kind: _set_scores(y[rows], predicted) for kind, rows, predicted in scored_sets(selection, fitted)}
+    *_, scored_on = sets
     main = sets[scored_on]
     learned = not selection.is_mean and (main.r2 is None or main.r2 > 0)
     if learned and scored_on == "cross-validation" and assessment.inside_rmse is not None:
@@ -90,8 +89,18 @@ def _scores(
         verdict="",
         lack_of_fit=surface.lack_of_fit if surface else None,
         augmentation=tuple(map(_augmentation_effect, selection.synthetic)),
+        disputed=wording.disputed_names(study.dataset, selection),
     )
-    return replace(scores, verdict=wording.verdict(study.dataset, name, selection, scores))
+    if (equation := study.equation) and (formula := selection.formula):
+        rows = (
+            split.trained
+            if len(split.test) and not split.is_cross_validation and formula is selection.best
+            else split.usable
+        )
+        scores = replace(
+            scores, parameters=fitted_parameters(equation, formula), formula=formula_fit(study, equation, formula, rows)
+        )
+    return replace(scores, verdict=wording.verdict(study, name, selection, scores))
 
 
 def _inside_design(left_out: SetScores, rmse: float) -> SetScores:
@@ -116,25 +125,17 @@ def _set_scores(measured: np.ndarray, predicted: np.ndarray) -> SetScores:
     )
 
 
-def _set_names(selection: Selection, rows: int) -> np.ndarray:
-    split = selection.split
-    names = np.full(rows, "no target", object)
-    names[split.usable] = "train"
-    names[split.test] = "test"
-    names[[outlier.row for outlier in selection.outliers]] = "outlier"
-    for number, fold in enumerate(split.folds, start=1):
-        names[fold.held] = f"fold {number}" if split.is_cross_validation else "validation"
-    return names
-
-
 def _surface(study: Study, name: str, selection: Selection) -> Surface | None:
     tried = {standing.candidate.learner.name for standing in selection.standings}
-    if not tried & {"linear", "quadratic"}:
+    if not tried & {"linear", "quadratic"} or study.knowledge[name].signs:  # it would not keep to them
         return None
     rows = selection.split.trained
     y = study.dataset.targets[name][rows]
     terms = [term for column in study.dataset.inputs for term in column.terms]
-    return fit_surface(study.dataset.x[rows], np.log(y) if study.spec.log_target else y, terms, "quadratic" in tried)
+    errors = np.sqrt(study.dataset.variances[name][rows]) if name in study.dataset.variances else None
+    if study.spec.log_target:
+        y, errors = np.log(y), None if errors is None else errors / y
+    return fit_surface(study.dataset.x[rows], y, terms, "quadratic" in tried, errors)
 
 
 def _augmentation_effect(comparison: SyntheticComparison) -> AugmentationEffect:

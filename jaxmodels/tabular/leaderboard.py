@@ -12,6 +12,7 @@ COLUMNS = (
     *("target", "learner", "layers", "upper", "lower", "topology", "transfer", "weights", "train_mse", "mse"),
     *("pct_error", "aic", "mdl", "r2", "status", "model", "stage", "blend_weight", "rmse", "mae"),
     *("squared_correlation", "effective_weights", "train_rows"),
+    *("log_loss", "accuracy", "balanced_accuracy", "train_log_loss"),
 )
 WHOLE_NUMBERS = ("layers", "upper", "lower", "weights", "train_rows")
 
@@ -21,7 +22,7 @@ Cells = dict[str, str | float]
 def leaderboard(target: str, selection: Selection) -> pd.DataFrame:
     """Finalists first, since their figures are from other rows than the race's; then by merit."""
     ordered = sorted(
-        selection.standings, key=lambda each: (each.stage != Stage.FINAL, each.merit(selection.rank_by), each.mse)
+        selection.standings, key=lambda each: (each.stage != Stage.FINAL, each.merit(selection.rank_by), each.loss)
     )
     frame = pd.DataFrame(map(_cells, ordered), columns=COLUMNS).assign(target=target)
     return frame.astype(dict.fromkeys(WHOLE_NUMBERS, "Int64"))

@@ -9,7 +9,9 @@ from jaxmodels.errors import InputError
 from jaxmodels.explain import typed
 from jaxmodels.model.spread import Limits
 from jaxmodels.selection.splits import Split
-from jaxmodels.tables.dataset import Dataset
+from jaxmodels.tables.dataset import Dataset, resolve_columns
+from jaxmodels.tables.table import Table
+from jaxmodels.tabular.spec import DataSpec
 
 SHARE = re.compile(
     r"%|\b(pct|percent\w*|yield|yld|conversion|purity|recovery|selectivity|efficiency|fraction|probability|ee)\b"
@@ -35,6 +37,12 @@ def limits_for(dataset: Dataset, splits: dict[str, Split], ranges: tuple[str, ..
         else:
             limits[name] = _guess(f"{name} {dataset.units[name]}", y)
     return limits
+
+
+def ranged_targets(spec: DataSpec, table: Table) -> list[str]:
+    """A target that is given limits or a formula is a number, even if it is only ever 0 or 1."""
+    targets = resolve_columns(table, spec.target)
+    return targets if spec.formula else [name for name, _ in typed.assigned(spec.range, targets, "target")]
 
 
 def limits_note(name: str, limits: Limits) -> str | None:

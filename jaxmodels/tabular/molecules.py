@@ -17,6 +17,7 @@ from jaxmodels.tables.grid import at_lines
 from jaxmodels.tables.groups import FEWEST_GROUPS
 from jaxmodels.tables.table import Table
 from jaxmodels.tables.writing import to_csv
+from jaxmodels.tabular.limits import ranged_targets
 from jaxmodels.tabular.spec import ModelSpec
 from jaxmodels.workers.runner import Runner
 
@@ -48,7 +49,8 @@ class MoleculeTable:
                 raise InputError(f"{self.table.source}: no cell of {column!r} is a usable SMILES. Check --smiles.")
         inputs = list(dict.fromkeys([*resolve_columns(self.table, self.spec.inputs), *self.columns]))
         test = self.test and self._with_stand_ins(self.test)
-        prepare(self._with_stand_ins(self.table), self.spec.model_copy(update={"inputs": inputs}), test)
+        spec = self.spec.model_copy(update={"inputs": inputs})
+        prepare(self._with_stand_ins(self.table), spec, test, as_numbers=ranged_targets(spec, self.table))
         return fingerprint([to_csv(each.frame) for each in (self.table, self.test) if each])
 
     def dataset(self, runner: Runner) -> Dataset:
@@ -64,7 +66,9 @@ class MoleculeTable:
             "inputs": (*asked, *features) if asked else (),
         }
         grouped = replace(featured, frame=featured.frame.assign(**numbered), notes=(*featured.notes, *group_notes))
-        dataset = prepare(grouped, self.spec.model_copy(update=roles), test, computed=set(features))
+        dataset = prepare(
+            grouped, self.spec.model_copy(update=roles), test, set(features), ranged_targets(self.spec, self.table)
+        )
         return replace(dataset, columns=self._smiles_of(dataset, featured, test) | dataset.columns)
 
     def _with_stand_ins(self, table: Table) -> Table:

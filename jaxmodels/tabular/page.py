@@ -17,10 +17,10 @@ from jaxmodels.report import table_figures as draw
 from jaxmodels.report.page import Page, Section
 from jaxmodels.report.profiler import profiler_for
 from jaxmodels.report.style import shortened
-from jaxmodels.runs.summary import TargetScores
+from jaxmodels.runs.summary import AnyScores, ClassTargetScores, TargetScores
 from jaxmodels.selection.standings import Stage
 from jaxmodels.tabular.methods import methods_paragraph
-from jaxmodels.tabular.run import SweepRun
+from jaxmodels.tabular.run import SweepRun, board_columns, confusion_table, formula_in_words, parameter_table
 
 PROFILER_BYTES = 3_200_000  # for all targets together
 SAMPLED_ROWS = 2_000
@@ -29,7 +29,6 @@ LEVELS_NAMED = 6
 SUSPECT_MISS = 1.5  # times the interval's half-width
 SUSPECTS_SHOWN = 15
 FEWEST_FOR_GRID_MAPS = 13
-BOARD_COLUMNS = ["model", "stage", "weights", "rmse", "r2", "aic", "mdl", "blend_weight", "status"]
 
 
 def sweep_page(run: SweepRun) -> Page:
@@ -42,14 +41,22 @@ def sweep_page(run: SweepRun) -> Page:
         rows, board = run.rows_of("predictions.csv", target.name), run.rows_of("leaderboard.csv", target.name)
         set_name = "fold" if scores.scored_on == "cross-validation" else scores.scored_on
         scored = rows[rows["set"].str.startswith(set_name)]
-        answer.append(_answer(scores, scored, board))
         if len(model.targets) > 1:
             sections.append(Section(target.name, heading=True))
-        sections += _agreement_sections(target, scores, rows, scored)
+        if isinstance(scores, ClassTargetScores):
+            answer.append(f"{scores.verdict} The model is {scores.model}.")
+            sections.append(Section("Predicted against found", table=confusion_table(scores)))
+        else:
+            answer.append(_answer(scores, scored, board))
+            if scores.formula:
+                text = " ".join([formula_in_words(scores.formula), *scores.formula.doubts])
+                sections.append(Section("The formula", text, table=parameter_table(scores)))
+            sections += _agreement_sections(model.target(target.name), scores, rows, scored)
         if scores.learned:
-            sections += _effect_sections(model, target, x)
-        sections += _candidate_sections(board)
-        sections += _model_sections(run, target, scores)
+            sections += _effect_sections(model, target.responses()[-1], x)
+        sections += _candidate_sections(board, scores)
+        if isinstance(scores, TargetScores):
+            sections += _model_sections(run, model.target(target.name), scores)
     answer.append(f"It holds for rows like the training rows: {_ranges(model)}.")
     sections.append(Section("Methods", methods_paragraph(run), heading=True))
     source = Path(run.folder.manifest.spec["data"]).name
@@ -122,7 +129,7 @@ def _effect_sections(model: Model, target: Target, x: np.ndarray) -> Iterator[Se
     yield Section("Profiler", "The model is too large for this page. Try settings with jaxmodels predict.")
 
 
-def _candidate_sections(board: pd.DataFrame) -> Iterator[Section]:
+def _candidate_sections(board: pd.DataFrame, scores: AnyScores) -> Iterator[Section]:
     nets = board[board["learner"] == GRID].dropna(subset=["upper", "rmse"])
     if (board["stage"] == Stage.RACE).any():
         text = (
@@ -135,7 +142,9 @@ def _candidate_sections(board: pd.DataFrame) -> Iterator[Section]:
         text = ""
         compared, marked = nets, nets[:1]
         where = "on the rows that ranked it; the red dot won"
-    yield Section("Leaderboard", text, table=board[BOARD_COLUMNS].dropna(axis="columns", how="all"))
+    yield Section(
+        "Leaderboard", text, table=board[[*board_columns(scores), "stage", "status"]].dropna(axis="columns", how="all")
+    )
     if len(compared) >= FEWEST_FOR_GRID_MAPS:
         yield Section("The grid", f"Each network's error {where}.", draw.grid_maps(compared, marked))
         text = "AIC and MDL are from the training error, and mislead once the weights are nearly as many as the rows."

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from jaxmodels.learners.trial import Sample
+from jaxmodels.learners.knowledge import Sample
 from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Category
 from jaxmodels.runs.manifest import MODEL
 from jaxmodels.runs.summary import SweepSummary
 from jaxmodels.runs.workflow import Results, csv_files
 from jaxmodels.selection.cross_validation import CrossValidator, Effort, TrialRunner
+from jaxmodels.selection.disputes import disputed_columns
+from jaxmodels.selection.records import Selection
 from jaxmodels.selection.rehearsal import Rehearsal, Round
 from jaxmodels.store.codec import encode
 from jaxmodels.tabular.study import Study
@@ -43,7 +45,8 @@ class Searched:
     def results(self) -> Results:
         dataset = self.study.dataset
         labels = {column.name: "str" for column in dataset.inputs if isinstance(column, Category)}
-        data = pd.DataFrame(dataset.columns | dataset.targets).astype(labels)
+        classes = {name: each.named(dataset.targets[name]) for name, each in dataset.classes.items()}
+        data = pd.DataFrame(dataset.columns | dataset.targets | classes).astype(labels | dict.fromkeys(classes, "str"))
         tables = csv_files(
             leaderboard=self.leaderboard,
             predictions=_joined([each.predictions for each in self.conclusions]),
@@ -55,7 +58,9 @@ class Searched:
 
 def search(study: Study, runner: Runner) -> Searched:
     def conclude_one(validator: CrossValidator) -> Conclusion:
-        selection = study.protocol.select(validator, study.splits[validator.target])
+        selection = _select(study, validator)
+        if validator.knowledge.signs:
+            selection = replace(selection, disputed=disputed_columns(validator, selection, study.dataset.groups))
         from jaxmodels.tabular.conclusions import conclude
 
         return conclude(study, validator.target, selection)
@@ -71,15 +76,22 @@ def rehearse(study: Study) -> list[Round]:
     """The rounds of jobs that `search` would run."""
     rehearsal = Rehearsal()
     for validator in _validators(study, rehearsal):
-        study.protocol.select(validator, study.splits[validator.target])
+        _select(study, validator)
     return rehearsal.rounds
+
+
+def _select(study: Study, validator: CrossValidator) -> Selection:
+    return study.protocols[validator.target].select(validator, study.splits[validator.target])
 
 
 def _validators(study: Study, runner: TrialRunner) -> list[CrossValidator]:
     dataset = study.dataset
     widths = tuple(len(column.terms) for column in dataset.inputs)
-    sample = share(Sample(dataset.x, dataset.targets, widths, study.limits))
-    return [CrossValidator(sample=sample, target=name, seed=study.spec.seed, runner=runner) for name in study.splits]
+    sample = share(Sample(dataset.x, dataset.targets, widths, study.limits, dataset.variances))
+    return [
+        CrossValidator(sample=sample, target=name, seed=study.spec.seed, runner=runner, knowledge=known)
+        for name, known in study.knowledge.items()
+    ]
 
 
 def _summary(study: Study, conclusions: list[Conclusion], efforts: list[Effort], workers: Workers) -> SweepSummary:

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from jaxmodels.learners.options import GRID, Effort, LearnerOptions
-from jaxmodels.settings import Lines, Names, Seed, TableSpec, is_whole, refuse_first
+from jaxmodels.settings import Lines, Names, Seed, TableSpec, is_whole, refuse_first, words
 from jaxmodels.synth.spec import ROWS_NEED_A_METHOD, AugmentRows, Method
 
 Shares = Annotated[
@@ -23,6 +23,11 @@ def _assignments(value: object) -> object:
     return [f"{name}={_span(ends)}" for name, ends in value.items()]
 
 
+def _listed_assignments(value: object) -> object:
+    """The same, where commas may also separate them."""
+    return words(_assignments(value))
+
+
 def _span(ends: object) -> object:
     return ":".join("" if end is None else str(end) for end in ends) if isinstance(ends, list | tuple) else ends
 
@@ -36,12 +41,27 @@ class DataSpec(TableSpec):
     target: Names = Field((), description="The columns to predict, such as A or A,B.")
     inputs: Names = Field((), description="The columns to predict from. Default: all the others.")
     ignore: Names = Field((), description="Columns to leave out.")
-    categorical: Names = Field((), description="Columns of numbers that are codes for categories, such as a supplier.")
+    categorical: Names = Field(
+        (), description="Columns of numbers that are codes for categories or classes, such as a supplier."
+    )
     group: Names = Field((), description="Rows that share a value in these columns are tested together.")
     drop_rows: Lines = Field((), description="Lines of the file to leave out, such as 7,12-15.")
     log_target: bool = Field(False, description="Model the target's logarithm. Scores stay in its own units.")
     range: Annotated[tuple[str, ...], BeforeValidator(_assignments)] = Field(
         (), description="A target's limits, such as yield=0:100; an end left out is open. Default: guessed."
+    )
+    order: Names = Field((), description="A target's grades, from the lowest up, such as V2,V1,V0.")
+    sd: Names = Field((), description="The column of each row's standard error; one for each target.")
+    increasing: Names = Field((), description="Inputs with which the target must never fall.")
+    decreasing: Names = Field((), description="Inputs with which it must never rise.")
+    formula: str | None = Field(
+        None, description='Your own equation, such as "a*exp(-k*t) + c". Names that are not columns are parameters.'
+    )
+    guess: Annotated[tuple[str, ...], BeforeValidator(_listed_assignments)] = Field(
+        (), description="Values to try for its parameters, such as k=0.1. None is needed."
+    )
+    bound: Annotated[tuple[str, ...], BeforeValidator(_listed_assignments)] = Field(
+        (), description="Limits on its parameters, such as k=0:1; an end left out is open."
     )
 
     smiles: Names = Field((), description="Columns of SMILES, to be replaced by molecular descriptors.")
@@ -66,6 +86,11 @@ class DataSpec(TableSpec):
                 shares and not (len(shares) in (2, 3) and is_whole(sum(shares)) and min(shares) >= 0)
             ),
             "--split needs a share above 0 for training and for testing.": shares and not (shares[0] and shares[-1]),
+            "--guess and --bound are for the parameters of a --formula.": (self.guess or self.bound)
+            and not self.formula,
+            "A formula has a shape of its own. Leave out --increasing and --decreasing, and --bound its parameters.": (
+                self.formula and (self.increasing or self.decreasing)
+            ),
             ROWS_NEED_A_METHOD: self.augment_rows and not self.augment,
             "Give only one of --split, --split-column and --test.": (
                 sum(map(bool, (shares, self.split_column, self.test))) > 1
@@ -91,6 +116,7 @@ class SweepSpec(LearnerOptions, DataSpec):
                 "--exhaustive trains networks only. Leave out --learners.": set(self.learners) - {GRID},
                 "--exhaustive uses one split, not folds. Leave out --folds.": self.folds,
                 "--exhaustive trains every network in full. Leave out --effort.": self.effort != "normal",
+                "--exhaustive trains networks only. Leave out --formula.": self.formula,
                 AUGMENT_NEEDS_SWEEP: self.augment,
             }
             refuse_first(faults)
@@ -106,6 +132,9 @@ class FitSpec(LearnerOptions, DataSpec):
         faults = {
             AUGMENT_NEEDS_SWEEP: self.augment,
             "`fit` trains one model, so give each option one value, or use `sweep`.": max(map(len, choices)) > 1,
+            "`fit` trains one model, so give --formula or a learner. `sweep` compares them.": (
+                self.formula and (any(choices) or self.hidden)
+            ),
         }
         refuse_first(faults)
         return self

@@ -23,8 +23,13 @@ def split_for(spec: DataSpec, dataset: Dataset, target: str, needs_three_parts: 
     """Cross-validation, unless there are validation rows. Test rows take no part in either."""
     rows = np.flatnonzero(~np.isnan(dataset.targets[target]))
     groups = dataset.groups[rows]
+
+    def classes_of(some: np.ndarray) -> np.ndarray | None:
+        return dataset.targets[target][some] if target in dataset.classes else None
+
     if dataset.parts is None:
-        parts = deal(groups, _shares(spec) or (PAPERS_SHARES if needs_three_parts else ALL_TRAINING), spec.seed)
+        shares = _shares(spec) or (PAPERS_SHARES if needs_three_parts else ALL_TRAINING)
+        parts = deal(groups, shares, spec.seed, classes_of(rows))
     else:
         parts = dataset.parts[rows]
     if needs_three_parts:
@@ -34,7 +39,8 @@ def split_for(spec: DataSpec, dataset: Dataset, target: str, needs_three_parts: 
     if len(validation):
         folds: tuple[Fold, ...] = (Fold(train, validation),)
     else:
-        folds = deal_folds(train, dataset.groups[train], spec.folds or _usual_folds(len(train), spec), spec.seed)
+        count = spec.folds or _usual_folds(len(train), spec)
+        folds = deal_folds(train, dataset.groups[train], count, spec.seed, classes_of(train))
     fewest = min((len(fold.train) for fold in folds), default=0)
     wants_test = needs_three_parts or spec.split or spec.test
     if fewest < FEWEST_TRAINING_ROWS or (wants_test and not len(test)):

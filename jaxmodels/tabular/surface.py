@@ -21,8 +21,10 @@ class Surface:
     lack_of_fit: LackOfFit | None  # needs repeated settings, whose scatter is the pure error
 
 
-def fit_surface(x: np.ndarray, y: np.ndarray, names: list[str], quadratic: bool) -> Surface | None:
-    """Ordinary least squares, without terms that earlier ones already imply. None if the rows cannot fix the rest."""
+def fit_surface(
+    x: np.ndarray, y: np.ndarray, names: list[str], quadratic: bool, errors: np.ndarray | None = None
+) -> Surface | None:
+    """Least squares, without terms that earlier ones already imply. None if the rows cannot fix the rest."""
     pairs = len(names) * (len(names) + 1) // 2 if quadratic else 0
     if len(names) + pairs > MOST_TERMS or len(y) > MOST_ROWS:
         return None
@@ -40,7 +42,7 @@ def fit_surface(x: np.ndarray, y: np.ndarray, names: list[str], quadratic: bool)
     if len(terms) >= len(y):
         return None
 
-    fit = fit_terms(terms, as_numbers(filled), y)
+    fit = fit_terms(terms, as_numbers(filled), y, errors)
     table = {
         "term": [" × ".join(names[scale.columns[place]] for place in term) or "intercept" for term in terms],
         "coefficient": fit.coefficients,
@@ -48,7 +50,7 @@ def fit_surface(x: np.ndarray, y: np.ndarray, names: list[str], quadratic: bool)
         "t": fit.t_values,
         "p": fit.p_values,
     }
-    if not (tested := fit.lack_of_fit(standardised)):
+    if errors is not None or not (tested := fit.lack_of_fit(standardised)):
         return Surface(pd.DataFrame(table), None)
     lack, pure = tested
     return Surface(pd.DataFrame(table), LackOfFit(f=lack.f, df=lack.df, pure_error_df=pure.df, p=lack.p))

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jaxmodels.runs.summary import TargetScores
+from jaxmodels.runs.summary import AnyScores, ClassTargetScores, TargetScores
 from jaxmodels.selection.records import Selection, SyntheticComparison
 from jaxmodels.selection.standings import Stage
+from jaxmodels.tables.classes import rarity_caveats
 from jaxmodels.tables.dataset import Dataset
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tabular.limits import limits_note
@@ -17,8 +18,9 @@ from jaxmodels.units import unit_of
 FEW_ROWS = 20
 
 
-def verdict(dataset: Dataset, target: str, selection: Selection, scores: TargetScores) -> str:
+def verdict(study: Study, target: str, selection: Selection, scores: TargetScores) -> str:
     """The answer, then all that changes what it means."""
+    dataset = study.dataset
 
     def amount(value: float | None) -> str:
         return f"{math.inf if value is None else value:.3g} {unit_of(target, dataset.units[target])}".strip()
@@ -43,11 +45,41 @@ def verdict(dataset: Dataset, target: str, selection: Selection, scores: TargetS
             f"from first to last. If that goes on, later rows will be missed by {amount(drift.later_rmse)}; the "
             "intervals allow for it."
         )
-    return " ".join([*said, *_caveats(dataset, target, selection, scores)])
+    return " ".join([*said, *_caveats(study, target, selection, scores)])
 
 
-def _caveats(dataset: Dataset, target: str, selection: Selection, scores: TargetScores) -> Iterator[str]:
-    split = selection.split
+def class_verdict(study: Study, target: str, selection: Selection, scores: ClassTargetScores) -> str:
+    dataset, guessing = study.dataset, scores.baseline
+    losses = f"log loss {scores.log_loss:.3g} against {guessing.log_loss:.3g}"
+    if scores.learned:
+        said = (
+            f"{target} is predicted rightly for {scores.accuracy:.0%} of unseen rows, against {guessing.accuracy:.0%} "
+            f"by always guessing {guessing.commonest!r} ({losses}; {scores.scored_on})."
+        )
+    else:
+        said = (
+            f"Nothing was learned about {target}: on unseen rows no model beats always guessing "
+            f"{guessing.commonest!r}, which is right for {guessing.accuracy:.0%} of them ({losses})."
+        )
+    rare = rarity_caveats(dataset.classes[target], dataset.targets[target], dataset.groups, dataset.lines)
+    return " ".join([said, *rare, *_caveats(study, target, selection, scores)])
+
+
+def disputed_names(dataset: Dataset, selection: Selection) -> tuple[str, ...]:
+    terms = [term for column in dataset.inputs for term in column.terms]
+    return tuple(terms[column] for column in selection.disputed)
+
+
+def _caveats(study: Study, target: str, selection: Selection, scores: AnyScores) -> Iterator[str]:
+    dataset, split = study.dataset, selection.split
+    for name, column in zip(scores.disputed, selection.disputed, strict=True):
+        option, way = (
+            ("--increasing", "fall") if study.knowledge[target].signs[column] > 0 else ("--decreasing", "rise")
+        )
+        yield (
+            f"But the data disagree with {option} {name}: a model in which {target} may {way} with it predicts "
+            "unseen rows clearly better. This one obeys you all the same."
+        )
     if seen := int(np.isin(dataset.groups[split.test], dataset.groups[split.usable]).sum()):
         yield (
             f"But {seen:,} of the {len(split.test):,} test rows share their inputs or their group with a training "
@@ -68,6 +100,8 @@ def notes(study: Study, target: str, selection: Selection) -> list[str]:
         f"but the other rows suggest about {expected:.3g}. --keep-outliers keeps it."
         for row, expected in selection.outliers
     ]
+    if study.equation and not selection.formula:
+        said.append("The formula could not be fitted to every fold, so it took no part. `fit --formula` says why.")
     finalists = [standing for standing in selection.standings if standing.stage == Stage.FINAL]
     if failed := sum(standing.figures is None for standing in finalists):
         said.append(f"{failed} candidates diverged or failed; the leaderboard says which.")
@@ -76,7 +110,7 @@ def notes(study: Study, target: str, selection: Selection) -> list[str]:
             f"{selection.rank_by.upper()} skips {skipped} candidates that have no count of weights, "
             "or nearly as many weights as training rows."
         )
-    if not study.spec.range and (guess := limits_note(target, study.limits[target])):
+    if target in study.limits and not study.spec.range and (guess := limits_note(target, study.limits[target])):
         said.append(guess)
     return said
 

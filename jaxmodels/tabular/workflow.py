@@ -50,3 +50,18 @@ def sweep(
     if isinstance(data, str | Path) and Path(data).suffix.lower() == ".toml":
         raise InputError(f"{data} is a sweep file, and this takes a table. Run `jaxmodels sweep {data}`.")
     return launch(SWEEP, request_for(SweepSpec, {"data": data, "target": target, **options}), out, overwrite)
+
+
+@keywords_from(FitSpec, Placement)
+def fit(
+    data: TableSource, target: str | list[str], out: str | Path, overwrite: bool = False, **options: object
+) -> SweepRun:
+    """Train and score one model or formula, as the `fit` command does, and return the finished run.
+
+    Args:
+        data: A data frame, or a CSV, TSV, Excel or Parquet file.
+        target: The column or columns to predict.
+        out: The run's folder. The same call again opens it, or goes on from where it stopped.
+        overwrite: Replace a different run in that folder.
+    """
+    return launch(FIT, request_for(FitSpec, {"data": data, "target": target, **options}), out, overwrite)

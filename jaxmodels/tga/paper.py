@@ -40,7 +40,7 @@ class PaperFit:
 
 
 def fit_paper_network(series: Series, spec: TgaSpec) -> PaperFit:
-    x, y = _training_points(series, spec.points or POINTS_PER_CURVE * len(series.ramps))
+    x, y, *_ = _training_points(series, spec.points or POINTS_PER_CURVE * len(series.ramps))
     inputs = x.shape[1]
     trainer: Trainer
     if spec.trainer == "lm":

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.flatten_util import ravel_pytree
 from jax.typing import ArrayLike
 from jaxtyping import Float, Scalar
 
 from jaxmodels.nets.modules import PyTree
 from jaxmodels.training.lm import levenberg_marquardt
 from jaxmodels.training.loop import Loop, Trainer
-from jaxmodels.training.problem import Problem
+from jaxmodels.training.problem import Bounds, Problem
 from jaxmodels.workers.devices import on_a_capable_device
 
 ROUNDING_EPSILONS = 10  # a singular value within this many of the largest is rounding error
@@ -39,19 +40,22 @@ def least_squares(
     iterations: int = 200,
     trainer: Trainer | None = None,
     axis_name: str | None = None,
+    bounds: tuple[PyTree, PyTree] | None = None,
 ) -> CurveFit:
     """Find the parameters at which the sum of squares of the function `residuals` is least.
 
     start: any pytree. The fit is made in its precision.
     iterations: the most to take.
     trainer: by default, Levenberg-Marquardt with no penalty, and damping that suits each parameter's units.
+    bounds: the lowest and the highest values, each shaped like `start`. An infinite one is no bound.
 
     The standard errors take the noise from the residuals, as if each were an independent measurement.
     Map it over starts or data sets with `jax.vmap`; give both the same `axis_name` to stop when all have converged.
     """
     with on_a_capable_device():
         start = jax.tree.map(_as_floats, start)
-        problem = Problem(residuals, start)
+        problem = Problem(residuals, start, bounds and Bounds(*(ravel_pytree(each)[0] for each in bounds)))
+        start = problem.within_bounds(start)
         trainer = trainer or levenberg_marquardt(regularise=False, scaled=True, tolerance=0.0)
         loop = Loop(problem, trainer, axis_name=axis_name)
         result = loop.run(loop.start(start), int(iterations))

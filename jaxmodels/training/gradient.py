@@ -83,7 +83,8 @@ class GradientTrainer(struct.PyTreeNode):
         optimiser = optax.with_extra_args_support(self.build(**self.settings))
         for_line_search = {"value": loss, "grad": gradient, "value_fn": lambda at: problem.loss(with_trainable(at))}
         updates, state = optimiser.update(gradient, position.state, trainable, **for_line_search)
-        return _Position(with_trainable(optax.apply_updates(trainable, problem.confine(updates))), state), loss
+        moved = with_trainable(optax.apply_updates(trainable, problem.confine(updates)))
+        return _Position(problem.within_bounds(moved), state), loss
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,15 @@ def adam(
     if weight_decay is None:
         return from_optax(optax.adam, batch_size, learning_rate=learning_rate)
     return from_optax(optax.adamw, batch_size, learning_rate=learning_rate, weight_decay=weight_decay)
+
+
+def penalised_adam(learning_rate: Setting, penalty: Setting) -> GradientTrainer:
+    """Adam on the loss plus `penalty` / 2 × the squared weights. Unlike AdamW, it settles where a prior would."""
+    return from_optax(_penalised_adam, learning_rate=learning_rate, penalty=penalty)
+
+
+def _penalised_adam(learning_rate: ArrayLike, penalty: ArrayLike) -> optax.GradientTransformation:
+    return optax.chain(optax.add_decayed_weights(penalty), optax.adam(learning_rate, b2=0.99))
 
 
 def annealed_adam(learning_rate: Setting, steps: Setting, batch_size: int | None = None) -> GradientTrainer:

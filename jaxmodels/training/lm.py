@@ -1,7 +1,8 @@
 """Levenberg-Marquardt, with optional Bayesian regularisation (MacKay, 1992; Foresee and Hagan, 1997).
 
 It minimises |r|² + Σ penalty·w². An iteration tries one step, and Nielsen's rule then moves the damping.
-Under a robust loss, each iteration first weighs the residuals anew.
+Under a robust loss, each iteration first weighs the residuals anew. Under bounds, a weight that presses on one
+sits the step out, and the others stop at theirs.
 """
 
 import math
@@ -29,6 +30,7 @@ REGULARISE_EVERY = 3  # each time costs another factorisation
 POOLING = 1.0  # imagined weights that draw each group's penalty towards the common one
 CALM_STEPS = 2 * REGULARISE_EVERY  # this many negligible steps in a row is convergence
 ROUNDING_EPSILONS = 4  # a gain within this many of the cost is rounding error, whatever the tolerance
+IMMOVABLE = 0.75  # a weight stays still when damped by the largest number to this power
 
 # Nielsen's rule: a good step divides the damping by up to 3, and failures in a row multiply it by 2, 4, 8 and so on.
 FASTEST_EASING = 1 / 3
@@ -183,9 +185,15 @@ def _try_step(problem: Problem, weights: jax.Array, residuals: jax.Array, jacobi
     pull = state.penalty * weights  # of the penalty, towards zero
     smaller_system = _WeightSystem if len(weights) <= len(residuals) else _RowSystem
     system = smaller_system(residuals, jacobian, len(weights))
-    change = system.solve(state.penalty + state.damping * state.scale, pull)
+    diagonal = state.penalty + state.damping * state.scale
+    if problem.bounds:
+        is_pressing = jnp.where(
+            system.gradient + pull > 0, weights <= problem.bounds.low, weights >= problem.bounds.high
+        )
+        diagonal = jnp.where(is_pressing, np.finfo(weights.dtype).max ** IMMOVABLE, diagonal)
+    change = system.solve(diagonal, pull)
 
-    moved = weights + change
+    moved = jnp.clip(weights + change, *problem.bounds) if problem.bounds else weights + change
     error_before = jnp.sum(residuals**2)
     error_after = jnp.sum(problem.residuals(problem.unflatten(moved)) ** 2)
     cost_before = error_before + pull @ weights

@@ -20,14 +20,25 @@ class Slope(NamedTuple):
     with_trainable: Callable[[PyTree], PyTree]  # the parameters after the step, given that part's new values
 
 
+class Bounds(NamedTuple):
+    """On the flat weights. Either end may be infinite."""
+
+    low: Float[jax.Array, " weights"]
+    high: Float[jax.Array, " weights"]
+
+
 class Problem:
     """Least squares over any pytree of parameters shaped like `template`."""
 
     is_stochastic = False  # whether the loss in training is a matter of luck
+    bounds: Bounds | None = None
 
-    def __init__(self, residuals: Callable[[PyTree], jax.Array], template: PyTree) -> None:
+    def __init__(
+        self, residuals: Callable[[PyTree], jax.Array], template: PyTree, bounds: Bounds | None = None
+    ) -> None:
         self._residuals = residuals
         self._template = template
+        self.bounds = bounds
 
     def residuals(self, params: PyTree) -> Float[jax.Array, " residuals"]:
         return jnp.ravel(self._residuals(params))
@@ -72,6 +83,9 @@ class Problem:
     def confine(self, change: PyTree) -> PyTree:
         """A gradient or an update without the parts that would move padding."""
         return change
+
+    def within_bounds(self, params: PyTree) -> PyTree:
+        return self.unflatten(jnp.clip(self.flatten(params), *self.bounds)) if self.bounds else params
 
 
 def unflatten_like(template: PyTree, weights: Float[jax.Array, " weights"]) -> PyTree:

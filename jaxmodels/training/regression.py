@@ -15,8 +15,8 @@ from jaxmodels.arrays import NumpyOrJax, SameArray
 from jaxmodels.nets import network
 from jaxmodels.nets.modules import Adapter, PyTree, Variables
 from jaxmodels.nets.network import Cells, Jacobian
-from jaxmodels.nets.wiring import Frame, Wiring
-from jaxmodels.training.problem import Problem, Slope, unflatten_like
+from jaxmodels.nets.wiring import CONSTANT_SOURCE, Frame, Wiring
+from jaxmodels.training.problem import Bounds, Problem, Slope, unflatten_like
 
 Loss = Callable[[jax.Array, jax.Array], jax.Array]  # of (rows, outputs) predictions and targets, for each entry or row
 LEAST_COUNT = 1e-9  # so that the loss is 0, not NaN, when every row has weight 0
@@ -159,6 +159,20 @@ class NetworkRegression(Regression):
         hidden_group = jnp.where(sink >= self.frame.sinks[-1].start, into_output, between_hidden)
         group = jnp.where(source <= last_input, source, hidden_group)
         return (group == np.arange(into_output + 1)[:, None]) * (sink < self.frame.padding_sink).astype(weights.dtype)
+
+    def obeying(self, signs: Float[NumpyOrJax, " inputs"]) -> Self:
+        """With bounds under which every output rises with an input of sign 1, and falls with one of sign -1.
+
+        Every transfer function rises, so it is enough that no weight from a hidden unit is negative.
+        """
+        of_sources = jnp.ones(self.frame.sources[-1].stop).at[CONSTANT_SOURCE].set(0)
+        of_inputs = jnp.pad(jnp.asarray(signs), (0, self.frame.inputs - len(signs)))
+        own = of_sources.at[self.frame.sources[0]].set(of_inputs)[self.wiring.source]
+        return self._with(bounds=Bounds(jnp.where(own > 0, 0, -jnp.inf), jnp.where(own < 0, 0, jnp.inf)))
+
+    def from_vector(self, vector: Cells) -> Cells:
+        """A weight with the wrong sign is turned round, since at 0 it might never move."""
+        return 2 * self.within_bounds(vector) - vector if self.bounds else vector
 
     def confine(self, change: Cells) -> Cells:
         """Not by a product: where training is differentiated, Adam's root of 0 would spread NaN through that."""

@@ -4,6 +4,7 @@ For each row and target it gives five numbers: the prediction, lo, hi, the sprea
 """
 
 import json
+import runpy
 import shutil
 import subprocess
 import sys
@@ -39,38 +40,49 @@ for row in json.load(sys.stdin):
     return call(sys.executable, "-I", "-S", "-c", script, path, input=json.dumps(rows)).split()
 
 
-def c(path, model, rows):
+def _in_c(model, row):
     def label(text):
         return "0" if text is None else '"' + "".join(f"\\{byte:03o}" for byte in text.encode()) + '"'
 
+    numbers = [repr(row[i.name]).replace("None", "NAN") for i in model.inputs if i.kind == "number"]
+    labels = [label(row[i.name]) for i in model.inputs if i.kind == "category"]
+    return f"(double[]){{{','.join([*numbers, '0'])}}}, (const char *[]){{{','.join([*labels, '0'])}}}"
+
+
+def _run_c(path, body):
+    main = f'#include <stdio.h>\n#include "{path.name}"\nint main(void) {{ {body} }}\n'
+    flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+    call("gcc", *flags, "-x", "c", "-", "-o", "main", "-lm", input=main, cwd=path.parent)
+    return call(path.with_name("main"))
+
+
+def c(path, model, rows):
     calls = ""
     for row in rows:
-        numbers = [repr(row[i.name]).replace("None", "NAN") for i in model.inputs if i.kind == "number"]
-        labels = [label(row[i.name]) for i in model.inputs if i.kind == "category"]
-        given = f"(double[]){{{','.join([*numbers, '0'])}}}, (const char *[]){{{','.join([*labels, '0'])}}}"
+        given = _in_c(model, row)
         calls += f"""
         flag = {path.stem}_predict({given}, y, lo, hi);
         {path.stem}_spread({given}, spread);
         for (int i = 0; i < {len(model.targets)}; i++)
             printf("%.17g %.17g %.17g %.17g %d ", y[i], lo[i], hi[i], spread[i], flag);"""
-    results = "double y[9], lo[9], hi[9], spread[9]; int flag;"
-    main = f'#include <stdio.h>\n#include "{path.name}"\nint main(void) {{ {results} {calls} }}\n'
-    flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
-    call("gcc", *flags, "-x", "c", "-", "-o", "main", "-lm", input=main, cwd=path.parent)
-    return call(path.with_name("main")).split()
+    return _run_c(path, f"double y[9], lo[9], hi[9], spread[9]; int flag; {calls}").split()
 
 
-def matlab(path, model, rows):
+def _run_matlab(path, model, rows, results, printing):
     def spelled(value):
         return f"char({list(value.encode())})" if isinstance(value, str) else "[]" if value is None else repr(value)
 
     cells = ";".join(",".join(spelled(row[column.name]) for column in model.inputs) for row in rows)
-    script = f"""[y, lo, hi, flag, spread] = {path.stem}({{{cells}}});
-        printf('%.17g ', permute(cat(3, y, lo, hi, spread, repmat(flag, 1, columns(y))), [3 2 1]))"""
-    return call("octave", "--no-gui", "--norc", "--no-history", "--quiet", "--eval", script, cwd=path.parent).split()
+    script = f"[{results}] = {path.stem}({{{cells}}}); {printing}"
+    return call("octave", "--no-gui", "--norc", "--no-history", "--quiet", "--eval", script, cwd=path.parent)
 
 
-def onnx(path, model, rows):
+def matlab(path, model, rows):
+    printing = "printf('%.17g ', permute(cat(3, y, lo, hi, spread, repmat(flag, 1, columns(y))), [3 2 1]))"
+    return _run_matlab(path, model, rows, "y, lo, hi, flag, spread", printing).split()
+
+
+def _run_onnx(path, model, rows):
     runtime = pytest.importorskip("onnxruntime")
     pytest.importorskip("onnx").checker.check_model(path, full_check=True)
     feed = {
@@ -82,10 +94,15 @@ def onnx(path, model, rows):
     session = runtime.InferenceSession(path)
     found = dict(zip((output.name for output in session.get_outputs()), session.run(None, feed), strict=True))
     assert found["extrapolating"].dtype == bool
+    return found
+
+
+def onnx(path, model, rows):
+    found = _run_onnx(path, model, rows)
     return np.transpose([found[name] for name in _result_names(model)])
 
 
-def excel(path, model, rows):
+def _run_excel(path, model, rows):
     book, filled = openpyxl.load_workbook(path), [path.with_name(f"row{i}.xlsx") for i in range(len(rows))]
     for row, copy in zip(rows, filled, strict=True):
         for name, cell in book.worksheets[0].iter_rows(2, len(model.inputs) + 1, 1, 2):
@@ -100,7 +117,11 @@ def excel(path, model, rows):
     call("soffice", *options, path, *filled)
     for shown, calculated in zip(_shown(path), _shown(done / path.name), strict=True):
         assert shown == (pytest.approx(calculated, rel=1e-6, abs=1e-12) if isinstance(shown, float) else calculated)
-    return [_front_results(done / each.name, model) for each in filled]
+    return [done / each.name for each in filled]
+
+
+def excel(path, model, rows):
+    return [_front_results(each, model) for each in _run_excel(path, model, rows)]
 
 
 def _front_results(path, model):
@@ -126,6 +147,68 @@ def _shown(path):
 
 
 CONSUMERS = {"py": python, "c": c, "m": matlab, "onnx": onnx, "xlsx": excel}
+
+
+# For a model whose last target is a class, these give each row's likeliest label and then its probabilities.
+def _python_classes(path, model, rows):
+    module, name = runpy.run_path(path), model.targets[-1].name
+    return [(module["predict"](row)[name], *module["probabilities"](row)[name].values()) for row in rows]
+
+
+def _c_classes(path, model, rows):
+    count = len(model.targets[-1].classes.labels)
+    printing = f'printf("%s", *label); for (int i = 0; i < {count}; i++) printf("\\t%.17g", p[i]); puts("");'
+    calls = "".join(f"{path.stem}_classify({_in_c(model, row)}, label, p); {printing}" for row in rows)
+    return [line.split("\t") for line in _run_c(path, f"const char *label[1]; double p[9]; {calls}").splitlines()]
+
+
+def _matlab_classes(path, model, rows):
+    results = "~, ~, ~, ~, ~, label, p" if len(model.targets) > 1 else "label, p"
+    printing = "for i = 1:rows(p), printf('%s', label{i}); printf('\\t%.17g', p(i, :)); printf('\\n'); end"
+    return [line.split("\t") for line in _run_matlab(path, model, rows, results, printing).splitlines()]
+
+
+def _onnx_classes(path, model, rows):
+    found, target = _run_onnx(path, model, rows), model.targets[-1]
+    names = [f"{target.name}_pred", *(each.name for each in target.responses())]
+    return list(zip(*(found[name] for name in names), strict=True))
+
+
+def _excel_classes(path, model, rows):
+    found, labels = [], model.targets[-1].classes.labels
+    for each in _run_excel(path, model, rows):
+        sheet = openpyxl.load_workbook(each, read_only=True, data_only=True)["Predict"]
+        cells = {row[0]: row[1] for row in sheet.values if row}
+        found.append([cells[name] for name in ("Likeliest", *labels)])
+    return found
+
+
+CLASS_CONSUMERS = {
+    "py": _python_classes,
+    "c": _c_classes,
+    "m": _matlab_classes,
+    "onnx": _onnx_classes,
+    "xlsx": _excel_classes,
+}
+
+
+@pytest.fixture(params=CONSUMERS)
+def classes_agree(request, command, tmp_path):
+    """As `agrees`, for a run's last target."""
+    consumer, out = CLASS_CONSUMERS[request.param], tmp_path / f"exported.{request.param}"
+
+    def check(run, rows, single=False):
+        to = CONSUMERS[request.param].__name__
+        told = command("export", run.folder.path, "--to", to, "--out", out, "--json", *["--single"] * single).json
+        target, expected = run.model.targets[-1], run.predict(rows, single)
+        found = np.array(consumer(out, run.model, rows.to_dict("records")), object)
+        assert list(found[:, 0]) == list(expected[f"{target.name}_pred"])
+        np.testing.assert_allclose(
+            found[:, 1:].astype(float), expected[[each.name for each in target.responses()]], 1e-7
+        )
+        return told
+
+    return check
 
 
 @pytest.fixture
@@ -163,12 +246,12 @@ def agrees(request, command, tmp_path):
 
     consumer, out = CONSUMERS[request.param], tmp_path / f"exported.{request.param}"
 
-    def check(run, rows, single=False):
+    def check(run, rows, single=False, rtol=1e-7):
         told = command("export", run, "--to", consumer.__name__, "--out", out, "--json", *["--single"] * single).json
         opened = open_run(run)
         expected = opened.predict(pd.DataFrame(rows), single)[_result_names(opened.model)].to_numpy(float)
         found = np.array(consumer(out, opened.model, rows), float).reshape(expected.shape)
-        np.testing.assert_allclose(found, expected, rtol=1e-7)
+        np.testing.assert_allclose(found, expected, rtol=rtol)
         return told
 
     return check

@@ -9,15 +9,18 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from jaxmodels.equations.reading import read_equation
 from jaxmodels.errors import InputError
 from jaxmodels.export import export, sheets, to_c
 from jaxmodels.export.program import lower
 from jaxmodels.model.derived import Derived
 from jaxmodels.model.domain import Domain, box
+from jaxmodels.model.expressions import Column, substituted
 from jaxmodels.model.fitted import Model, Predictor, Target
 from jaxmodels.model.inputs import Category, Number, code
 from jaxmodels.model.spread import Limits, Spread
 from jaxmodels.model.steps import (
+    Arithmetic,
     Beyond,
     Blend,
     Clip,
@@ -219,6 +222,38 @@ def test_a_released_run(agrees, released, kind):
     usual, other = some_rows(released / kind, 2)
     last = list(usual)[-1]
     agrees(released / kind, [usual, other | {last: 3 * other[last] + 50}])
+
+
+def of_formula(model, text):
+    """Its one input is the first number, and its parameter is 1.5."""
+    expression = substituted(read_equation(text, ["x", "y"], "y").expression, [Column(0), 1.5])
+    predictor = replace(model.targets[1].best, chain=(taking([FIRST]), Arithmetic((expression,)), Limits(-1e6).clip()))
+    return Model(INPUTS, (replace(model.targets[1], best=predictor, single=None),))
+
+
+EVERY_FUNCTION = (
+    "-x^2 + a^-x - (x - (a - x)) / (a / (2 + x^2)) + (a^2)^x * -3 + min(x, -a) + max(x, 0) + sqrt(abs(x))"
+    " + log10(4 + x) + sin(x) * tan(x / 9) + cosh(x) + tanh(x) + atan(x) + erfc(x) + 1 / (1 + exp(900 * x))"
+)
+
+
+def test_every_function_of_a_formula(agrees, model, tmp_path):
+    told = agrees(save(tmp_path / "run", of_formula(model, EVERY_FUNCTION)), ROWS[:4], rtol=1e-6)
+    assert told["equations"]["plain"][-1].startswith("y = max(-(x1^2) + 1.5^(-x1) - (x1 - (1.5 - x1))/(1.5/(2 + x1^2))")
+
+
+def test_every_function_of_a_formula_in_the_page(in_the_page, model):
+    (target,) = of_formula(model, EVERY_FUNCTION).targets
+    x = np.linspace(-3, 3, 7)[:, None] * np.eye(TERMS)[FIRST]
+    found = pd.DataFrame(in_the_page(profiler_for(target, target.best, INPUTS, x, [INPUTS[0].name]), x))
+    np.testing.assert_allclose(found["centre"], target.best(x).centre, rtol=1e-12)
+
+
+@pytest.mark.parametrize("agrees", ["py", "c", "m"], indirect=True)
+def test_a_formula_gives_no_number_where_it_is_not_defined(agrees, model, tmp_path):
+    run = save(tmp_path / "run", of_formula(model, "a * sqrt(x)"))
+    assert open_run(run).predict(pd.DataFrame(ROWS[:2]))["plain_pred"].isna().tolist() == [False, True]
+    agrees(run, ROWS[:2])
 
 
 def test_equal_domains_are_worked_out_once(model):

@@ -9,15 +9,16 @@ from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import PolynomialFeatures
 
 from jaxmodels.learners import warped_process
-from jaxmodels.learners.base import Examples, TableSize
+from jaxmodels.learners.base import Examples, Task
 from jaxmodels.learners.boosting import Boosted
 from jaxmodels.learners.candidate import Candidate, Transform
 from jaxmodels.learners.forests import Forest
 from jaxmodels.learners.gaussian_process import GaussianProcess, Hyperparameters, negative_log_likelihood
+from jaxmodels.learners.knowledge import Sample
 from jaxmodels.learners.options import LearnerOptions
 from jaxmodels.learners.polynomial import Polynomial
 from jaxmodels.learners.registry import FAMILIES, load_family
-from jaxmodels.learners.trial import FoldResult, Sample, Trial
+from jaxmodels.learners.trial import FoldResult, Trial
 from jaxmodels.learners.warped_process import WarpedProcess
 from jaxmodels.model.steps import evaluate
 from jaxmodels.store.codec import decode, encode
@@ -38,7 +39,7 @@ def run(learner, x, y, **transform):
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_learner_learns_is_stored_exactly_and_never_sees_held_rows(name):
-    learner = load_family(name).alone(LearnerOptions(epochs=40, starts=1), TableSize(200, 4))
+    learner = load_family(name).alone(LearnerOptions(epochs=40, starts=1), Task(200, 4))
     assert learner.name == name
     x, y = np.c_[X * [1e-6, 1, 1e6], np.ones(200)], 1e-9 * (Y + 100)
     x[::17, 2] = np.nan
@@ -93,7 +94,7 @@ def test_screening_finds_the_columns_that_matter():
 
 
 def test_the_warped_processes_gradient():
-    rows = warped_process.RankedExamples(X[:25], np.tanh(X[:25]), Y[:25])
+    rows = warped_process.RankedExamples(X[:25], np.tanh(X[:25]), Y[:25], np.exp(X[25:50, 0]))
     shape, _ = warped_process.priors(3)
     at = shape.flat() + 0.3 * np.random.default_rng(1).normal(size=len(shape.flat()))
 

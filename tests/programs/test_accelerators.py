@@ -13,9 +13,9 @@ import pytest
 import jaxmodels as jm
 from jaxmodels import datasets, diffusion, tga
 from jaxmodels.learners.candidate import Candidate
+from jaxmodels.learners.knowledge import Sample
 from jaxmodels.learners.networks import Net, Training
 from jaxmodels.learners.polynomial import Mean
-from jaxmodels.learners.trial import Sample
 from jaxmodels.programs import compiling, tiles
 from jaxmodels.selection.cross_validation import CrossValidator
 from jaxmodels.selection.splits import Fold

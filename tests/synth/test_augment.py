@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from jaxmodels.learners.candidate import Candidate
+from jaxmodels.learners.knowledge import Sample
 from jaxmodels.learners.polynomial import Polynomial
-from jaxmodels.learners.trial import Sample, Trial
+from jaxmodels.learners.trial import Trial
 from jaxmodels.synth import augment as augmenting
 
 

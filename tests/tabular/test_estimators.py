@@ -9,7 +9,13 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import jaxmodels as jm
 
 
-@parametrize_with_checks([jm.NetRegressor(starts=1, epochs=15), jm.SweepRegressor(["linear", "gp"], folds=3)])
+@parametrize_with_checks(
+    [
+        jm.NetRegressor(starts=1, epochs=15),
+        jm.SweepRegressor(["linear", "gp"], folds=3),
+        jm.SweepClassifier(["linear"], folds=3),
+    ]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -9,9 +9,9 @@ from jaxmodels.learners.base import Examples
 from jaxmodels.learners.candidate import Candidate
 from jaxmodels.learners.forests import Forest
 from jaxmodels.learners.gaussian_process import GaussianProcess
+from jaxmodels.learners.knowledge import Sample
 from jaxmodels.learners.periodic import PeriodicNet
 from jaxmodels.learners.polynomial import Polynomial
-from jaxmodels.learners.trial import Sample
 from jaxmodels.model.steps import evaluate
 from jaxmodels.selection.cross_validation import CrossValidator
 from jaxmodels.selection.final import cross_validate

@@ -161,7 +161,7 @@ def test_intervals_are_narrow_where_it_is_quiet(sweep, case):
     assert found["width"].mean()[0] < 0.45 * found["width"].mean()[3]
 
 
-@pytest.mark.parametrize(("target", "most"), [("rate", np.inf), ("zeros", np.inf), ("yield_pct", 100), ("passed", 1)])
+@pytest.mark.parametrize(("target", "most"), [("rate", np.inf), ("zeros", np.inf), ("yield_pct", 100)])
 def test_only_possible_values_and_coverage_at_both_ends(sweep, case, target, most):
     table, new = case("stat")
     found = judged(sweep(table, target, inputs=INPUTS), new, target)

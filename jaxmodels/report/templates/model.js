@@ -20,6 +20,33 @@ const materns = {
   },
 };
 
+// Abramowitz and Stegun, 7.1.6: every term is positive, so no digits are lost.
+function erf(x) {
+  if (Math.abs(x) > 6) return Math.sign(x);
+  let sum = 0;
+  for (let n = 0, term = x; Math.abs(term) > 1e-17 * Math.abs(sum); term *= (2 * x * x) / (2 * ++n + 1)) sum += term;
+  return Number.isNaN(x) ? x : (2 / Math.sqrt(Math.PI)) * Math.exp(-x * x) * sum;
+}
+
+// The functions of `jaxmodels/model/expressions.py` that `Math` lacks, or calls something else.
+const functions = {
+  add: (a, b) => a + b,
+  subtract: (a, b) => a - b,
+  multiply: (a, b) => a * b,
+  divide: (a, b) => a / b,
+  negative: (a) => -a,
+  minimum: Math.min,
+  maximum: Math.max,
+  erf,
+};
+
+function workedOut(expression, x) {
+  if (typeof expression === "number") return expression;
+  if ("column" in expression) return x[expression.column];
+  const apply = functions[expression.function] ?? Math[expression.function];
+  return apply(...expression.arguments.map((each) => workedOut(each, x)));
+}
+
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 const steps = {
@@ -100,6 +127,9 @@ const steps = {
   above(step, x) {
     return x.map((value) => (value > step.limit ? 1 : 0));
   },
+  arithmetic(step, x) {
+    return step.results.map((each) => workedOut(each, x));
+  },
   join(step, x) {
     return step.members.flatMap((member) => through(member, x));
   },
@@ -107,7 +137,8 @@ const steps = {
     return [step.members.reduce((sum, member) => sum + evaluate(member, x), 0)];
   },
   blend(step, x) {
-    return [step.members.reduce((sum, member, i) => sum + step.weights[i] * evaluate(member, x), 0)];
+    const answers = step.members.map((member) => through(member, x));
+    return answers[0].map((_, column) => answers.reduce((sum, answer, i) => sum + step.weights[i] * answer[column], 0));
   },
   median(step, x) {
     const sorted = step.members.map((member) => evaluate(member, x)).sort((a, b) => a - b);

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxmodels.equations.in_jax import worked_out
 from jaxmodels.model import steps
 
 TRANSFERS = {
@@ -49,12 +50,14 @@ def _apply(step: steps.Step, x: jax.Array) -> jax.Array:
             return _beyond(step, x)
         case steps.Above():
             return (x > step.limit).astype(x.dtype)
+        case steps.Arithmetic():
+            return jnp.stack([worked_out(each, list(x)) for each in step.results])
         case steps.Join():
             return _side_by_side(step, x)
         case steps.Sum():
             return _side_by_side(step, x).sum(keepdims=True)
         case steps.Blend():
-            return jnp.dot(_side_by_side(step, x), step.weights)[None]
+            return jnp.dot(step.weights, _side_by_side(step, x).reshape(len(step.members), -1))
         case steps.Median():
             return jnp.median(_side_by_side(step, x), keepdims=True)
     assert_never(step)

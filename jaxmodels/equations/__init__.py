@@ -1,0 +1,1 @@
+"""Mathematics that a user has typed: reading it, and fitting its parameters."""
