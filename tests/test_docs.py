@@ -14,7 +14,18 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 
 @pytest.mark.parametrize(
-    "page", ["python.md", "study.md", "sweeps.md", "tga.md", "diffusion.md", "fire.md", "experiments.md"]
+    "page",
+    [
+        "python.md",
+        "study.md",
+        "sweeps.md",
+        "tga.md",
+        "diffusion.md",
+        "fire.md",
+        "experiments.md",
+        "classes.md",
+        "knowledge.md",
+    ],
 )
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
