@@ -19,7 +19,7 @@ from .output import show, show_json, tell
 
 SWEEP_OPTIONS_OF_ADDITIVES = (
     *("sheet", "decimal", "target", "inputs", "ignore", "group", "drop_rows", "range", "keep_outliers"),
-    *("smiles", "dft", "augment", "augment_rows", "categorical", "folds", "seed", "learners"),
+    *("smiles", "dft", "augment", "augment_rows", "categorical", "order", "folds", "seed", "learners"),
 )
 Source = Annotated[str, typer.Argument(help="A run of `fire fit`. Default: the bundled FAA tests.", show_default=False)]
 

@@ -77,7 +77,7 @@ def _print_optimum(found: "Optimum") -> None:
             low, high = found.interval[name]
             show(f"{name} is predicted to be {value:.5g} at the optimum (90% interval {low:.5g} to {high:.5g}).")
         elif name in {*found.goals, *found.chances}:
-            show(f"The chance {name} is {_odds(value)} at the optimum.")
+            show(f"{name}, a probability, is {_odds(value)} at the optimum.")
     for name, chance in found.chances.items():
         if name in found.interval:
             show(f"The chance that a measurement of {name} there keeps to its limits is {_odds(chance)}.")

@@ -11,7 +11,8 @@ from jaxmodels.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
+
+    from jaxmodels.report.charts import Chart
 
 PLOT_ENDINGS = (".png", ".svg", ".pdf")
 
@@ -44,11 +45,12 @@ def check_plot(plot: Path | None, folder_to_come: Path | None = None) -> None:
         check_out(plot)
 
 
-def save_plot(figure: "Figure", plot: Path) -> None:
-    from jaxmodels.report.style import render
+def save_plot(charts: "list[Chart]", plot: Path) -> None:
+    from jaxmodels.report.still import as_files
     from jaxmodels.runs.outputs import write_output
 
-    write_output(plot, render(figure, plot.suffix.lower().removeprefix(".")))
+    (content,) = as_files(charts, plot.suffix.lower().removeprefix("."))
+    write_output(plot, content)
 
 
 def deliver(table: "pd.DataFrame | Iterable[pd.DataFrame]", out: Path | None, as_json: bool) -> None:

@@ -138,10 +138,8 @@ def kinetics(files: tga_read.Files, plot: Plot = None, as_json: AsJson = False, 
             pd.DataFrame(each).assign(material="") for each in (found["master_plot"], found["reaction_models"])
         )
         has_models = bool(found["reaction_models"])
-        save_plot(
-            figures.mechanisms(energies, points, models, True) if has_models else figures.activation_energies(energies),
-            plot,
-        )
+        mechanisms = figures.mechanisms(energies, points, models) if has_models else []
+        save_plot([*figures.activation_energies(energies), *mechanisms], plot)
     tell([range_in_words(series.from_C, series.to_C, series.basis), *series.notes, *caveats(found)])
     if as_json:
         return show_json({**found, "from_C": series.from_C, "to_C": series.to_C, "basis": series.basis})

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,3 +49,16 @@ def public_data():
     if "JAXMODELS_DATA" not in os.environ:
         pytest.skip("JAXMODELS_DATA does not name the folder of public data")
     return Path(os.environ["JAXMODELS_DATA"])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    quiet = "gpu quic background-networking component-update sync"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--no-first-run", *(f"--disable-{each}" for each in quiet.split())]
+        )

@@ -47,22 +47,15 @@ class CampaignRun(Run):
         scores = pd.DataFrame(summary.runs).drop(columns="status", errors="ignore")
         yield scores[~scores["run"].isin(summary.failed)].infer_objects()
         if summary.failed:
-            yield f"\n{self._failures()} Repeating the command tries only those again."
+            yield f"\n{self.failures_in_words()} Repeating the command tries only those again."
 
     def printed_ending(self) -> str:
         return training_in_words(self.typed_summary) + super().printed_ending()
 
     def page(self) -> "Page":
-        from jaxmodels.report.page import Page, Section
+        from jaxmodels.campaign.page import campaign_page
 
-        summary = self.typed_summary
-        answer = [
-            f"{len(summary.scores)} runs, each in its own folder. `jaxmodels report` on one of those gives its full "
-            "report."
-        ]
-        if summary.failed:
-            answer.append(self._failures())
-        return Page("Many runs", answer, summary.notes, [Section("Scores", table=self.table("scores.csv"))])
+        return campaign_page(self)
 
     def parse(self) -> object:
         return self.typed_summary
@@ -79,7 +72,7 @@ class CampaignRun(Run):
         member = SweepRun.open(self.folder.path / name)
         return member.is_whole() and member.typed_summary.scores == self.typed_summary.scores[name]
 
-    def _failures(self) -> str:
+    def failures_in_words(self) -> str:
         summary = self.typed_summary
         total = len(summary.failed) + len(summary.scores)
         return f"{len(summary.failed):,} of {total:,} runs failed; scores.csv says why."

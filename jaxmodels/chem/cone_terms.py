@@ -77,6 +77,18 @@ def specimen_terms(char: SameArray, flux_kW_m2: SameArray, thickness_mm: SameArr
     }
 
 
+# The same as formulas, for the report to work out.
+_BURNING_S = (
+    f"({SHEET_KG_M2_PER_MM} * thickness / ({USUAL_BURNING_KG_M2_S} * (flux / {USUAL_FLUX})^{BURNING_FLUX_EXPONENT}"
+    " * (1 - char)))"
+)
+SPECIMEN_FORMULAS = {
+    "ln_flux": f"log(flux / {USUAL_FLUX})",
+    "ln_thickness": f"log(thickness / {USUAL_THICKNESS_MM})",
+    **{f"ln_burning_{span_s}": f"-log(1 + ({span_s} / {_BURNING_S})^2) / 2" for span_s in (180, 300)},
+}
+
+
 def _ln_share_burning(burning_s: SameArray, span_s: float) -> SameArray:
     """The log of a smooth min(1, burning / span): how much of a span passes before the specimen burns out."""
     share: SameArray = -burning_s.__array_namespace__().log1p((span_s / burning_s) ** 2) / 2

@@ -17,8 +17,7 @@ from jaxmodels.settings import settle
 from jaxmodels.store.codec import Json
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
+    from jaxmodels.report.charts import Chart
     from jaxmodels.report.page import Page
 
 
@@ -76,10 +75,10 @@ class DiffusionRun(OpenedRun):
     def printed_json(self) -> list[Json]:
         return list(self.typed_summary.fits)
 
-    def plot(self) -> "Figure":
-        from jaxmodels.diffusion.figures import fitted_curves
+    def plot(self) -> "list[Chart]":
+        from jaxmodels.diffusion.figures import PLOTTED_CURVES, arrhenius_plot, fitted_curves
 
-        return fitted_curves(self.fits, self.table("curves.csv"), with_arrhenius=True)
+        return [*fitted_curves(self.fits[:PLOTTED_CURVES], self.table("curves.csv")), *arrhenius_plot(self.fits)]
 
     def page(self) -> "Page":
         from jaxmodels.diffusion.page import diffusion_page

@@ -3,8 +3,9 @@
 import ast
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from jaxmodels.equations.syntax import Syntax, Word, parse
 from jaxmodels.errors import InputError, listing, suggest
@@ -14,6 +15,7 @@ from jaxmodels.units import sure_heading
 MOST_PARAMETERS = 20
 DEEPEST = 60  # so that a run's file can hold it
 MOST_PARTS = 2_000
+ALIKE = 0.75  # difflib's ratio for a name and its misspelling
 EXAMPLE = '"a*exp(-k*t) + c"'
 
 _OPERATORS: Mapping[type[ast.operator], Function] = {
@@ -61,6 +63,7 @@ class Equation:
     expression: Expression  # whose columns are the inputs, and then the parameters
     inputs: tuple[str, ...]
     parameters: tuple[Parameter, ...]
+    cautions: tuple[str, ...] = ()
 
 
 def read_equation(text: str, columns: Sequence[str], target: str) -> Equation:
@@ -82,6 +85,26 @@ def read_equation(text: str, columns: Sequence[str], target: str) -> Equation:
     return equation
 
 
+def near_misses(equation: Equation, columns: Sequence[str]) -> Iterator[str]:
+    """On each parameter that may have been meant for a column which the formula does not use."""
+    unused = {short: name for short, name in _spellings(columns).items() if name not in equation.inputs}
+    for name in (each.name for each in equation.parameters):
+        if alike := get_close_matches(name, unused, n=1, cutoff=ALIKE) or _differing_in_case(name, unused):
+            yield f"{name} is fitted as a parameter. Did you mean the column {unused[alike[0]]!r}?"
+        elif len(name) == 2 and (letter := next((each for each in name if each in unused and name.isupper()), None)):
+            yield f"{name} is one name here. For a product with the column {letter!r}, write {'*'.join(name)}."
+
+
+def _differing_in_case(name: str, spellings: Iterable[str]) -> list[str]:
+    return [each for each in spellings if each.lower() == name.lower()]
+
+
+def expression_of(text: str, **columns: int) -> Expression:
+    """One of our own formulas, given the column that each of its names stands for."""
+    tree, words = parse(text, {name: name for name in columns})
+    return _expression(tree, words, lambda word: Column(columns[word.text]), DEEPEST)
+
+
 def _spellings(columns: Sequence[str]) -> dict[str, str]:
     """A column may go without its unit, as time for "time (s)"."""
     bare = {name: sure_heading(name).name for name in columns}
@@ -93,6 +116,8 @@ def _right_side(syntax: Syntax, target: str) -> Syntax:
     match syntax.tree:
         case ast.Compare(ast.Name(name), [ast.Eq()], [right]) if syntax.words[name].text in (target, "y"):
             return syntax._replace(tree=right)
+        case ast.Compare(ast.Call(ast.Name(name))) if syntax.words[name].text.lower().startswith(("ln", "log")):
+            raise SyntaxError(f"solve it for {target!r}; --log-target then fits the logarithms of both sides")
         case ast.Compare():
             raise SyntaxError(f"only the target {target!r} may stand before an equals sign")
     return syntax
@@ -160,7 +185,7 @@ def _check(equation: Equation, others: Sequence[str], target: str) -> None:
     if target in equation.inputs:
         raise InputError(f"--formula uses the target {target!r} to predict itself. Solve it for {target!r}.")
     if not equation.inputs:
-        nearest = suggest(max(names, key=len, default=""), others)
+        nearest = " ".join(near_misses(equation, others)) or suggest(max(names, key=len, default=""), others)
         raise InputError(f"--formula names no column, so it would be a constant. {nearest}")
     if not names:
         raise InputError(

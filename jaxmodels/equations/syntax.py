@@ -13,6 +13,7 @@ _SIGNS = {
     **{"^": "**", "²": "**2.0", "³": "**3.0", "[": "(", "]": ")"},
 }
 _WORD = r"[^\W\d²³][^\W²³]*"
+_UNCLEAR_PRODUCT = re.compile(r"(/|\*\*)[-+]* \S+ $")  # what ends so, as /8.314 does, may not run on into a T
 
 
 class Word(NamedTuple):
@@ -33,16 +34,18 @@ def parse(text: str, spellings: Mapping[str, str]) -> Syntax:
     if len(text) > MOST_CHARACTERS:
         raise SyntaxError(f"it has over {MOST_CHARACTERS:,} characters")
     names: dict[Word, str] = {}
-    parts, after_number = [], False
+    parts: list[str] = []
+    after_number = False
     for found in _tokens(spellings).finditer(text):
         if spelling := found["quoted"] or found["known"] or found["word"]:
             name = _meant(spelling, spellings)
             word = Word(name or spelling, is_known=bool(name))
-            parts.append(f"{'*' * after_number} {names.setdefault(word, f'x{len(names)}')} ")
+            parts.append(f"{_times(parts) if after_number else ''} {names.setdefault(word, f'x{len(names)}')} ")
         elif found["number"]:
             parts.append(f" {_finite(found['number'])} ")
         elif found["sign"] in _SIGNS:
-            parts.append("*" * (after_number and found["sign"] in "([") + _SIGNS[found["sign"]])
+            is_product = after_number and found["sign"] in "(["
+            parts.append((_times(parts) if is_product else "") + _SIGNS[found["sign"]])
         else:
             raise SyntaxError(f"{found['sign']!r} is no sign of arithmetic")
         after_number = bool(found["number"])
@@ -51,6 +54,13 @@ def parse(text: str, spellings: Mapping[str, str]) -> Syntax:
     except (SyntaxError, RecursionError, MemoryError):
         raise SyntaxError("a sign or a bracket is missing, or one too many") from None
     return Syntax(tree, {name: word for word, name in names.items()})
+
+
+def _times(before: list[str]) -> str:
+    """The sign that was left out after a number."""
+    if _UNCLEAR_PRODUCT.search("".join(before)):
+        raise SyntaxError("a/2x and a^2x can be read in two ways, so put in brackets, as in a/(2*x) or (a/2)*x")
+    return "*"
 
 
 def _tokens(spellings: Mapping[str, str]) -> re.Pattern[str]:

@@ -18,7 +18,7 @@ from jaxmodels.explain.experiments import ClassForecast, Forecast, chance_within
 from jaxmodels.explain.goals import Goal, parse_goals
 from jaxmodels.explain.optimum import open_sweep
 from jaxmodels.keywords import keywords_from
-from jaxmodels.model.classes import Classes
+from jaxmodels.model.classes import Classes, chance_name
 from jaxmodels.model.derived import molecule_columns
 from jaxmodels.model.fitted import Prediction
 from jaxmodels.model.inputs import Category
@@ -111,7 +111,8 @@ class _Adviser:
 
 def _prediction(goal: Goal, predicted: pd.DataFrame) -> Prediction:
     if goal.of_class:
-        return Prediction.of_chance(predicted[goal.name].to_numpy(float))
+        chances = predicted[[chance_name(goal.target, label) for label in goal.of_class.labels]]
+        return Prediction.of_chance(chances.to_numpy(float).sum(axis=1))
     return Prediction(*(predicted[f"{goal.name}_{part}"].to_numpy(float) for part in ("pred", "lo", "hi", "spread")))
 
 
@@ -180,8 +181,8 @@ def suggest(
 def _with_chances(table: Table, goals: Sequence[Goal], classes: Mapping[str, Classes]) -> Table:
     """With a column of 1 and 0 for each class that has a goal."""
     for goal in goals:
-        if name := goal.of_class:
-            indicator = classes[name].indicators(name, table.labels(name))[goal.name]
+        if goal.of_class:
+            indicator = classes[goal.target].indicator(goal.of_class.labels, table.labels(goal.target))
             table = table.with_columns({goal.name: indicator})
     return table
 
@@ -190,7 +191,7 @@ def _columns(table: Table, run: Run | None, goals: Sequence[Goal], spec: Suggest
     responses = [goal.name for goal in goals]
     if not run:
         ignored, *others = (resolve_columns(table, each) for each in (spec.ignore, spec.categorical, spec.smiles))
-        return Columns(responses, [*ignored, *(goal.of_class for goal in goals if goal.of_class)], *others)
+        return Columns(responses, [*ignored, *(goal.target for goal in goals if goal.of_class)], *others)
     if spec.ignore or spec.categorical or spec.smiles:
         raise InputError(
             "A run's model has its own inputs. Leave out --ignore, --categorical and --smiles, or give its table."

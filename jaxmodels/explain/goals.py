@@ -10,8 +10,9 @@ import numpy as np
 from jaxmodels.errors import InputError
 from jaxmodels.explain import typed
 from jaxmodels.explain.class_goals import Aim as Aim
-from jaxmodels.explain.class_goals import Chances
+from jaxmodels.explain.class_goals import Chances, Outcome
 from jaxmodels.model.classes import Classes
+from jaxmodels.model.fitted import ClassTarget, Model, Target
 from jaxmodels.model.lookup import matches
 
 ROUNDING = 0.02  # of the corner where a desirability would reach 0
@@ -26,11 +27,11 @@ class Goal:
     high: float = math.inf
     weight: float = 1
     measured: tuple[float, float] = (0, 1)  # the lowest and highest value
-    of_class: str | None = None  # the target, if the response is the probability of one of its classes
+    of_class: Outcome | None = None  # if the response is its probability
 
     @property
     def target(self) -> str:
-        return self.of_class or self.name
+        return self.of_class.target if self.of_class else self.name
 
     @property
     def ideal(self) -> float:
@@ -66,6 +67,12 @@ class Goal:
     def shortfall(self, y: np.ndarray) -> np.ndarray:
         """How far outside its limits, as a share of the measured range."""
         return np.asarray(np.abs(y - np.clip(y, self.low, self.high)) / self.span)
+
+    def response(self, model: Model) -> Target:
+        if not self.of_class:
+            return model.target(self.name)
+        (target,) = (each for each in model.targets if isinstance(each, ClassTarget) and each.name == self.target)
+        return target.response(self.of_class.labels)
 
     def over(self, measured: np.ndarray) -> "Goal":
         if self.of_class:
@@ -107,7 +114,8 @@ def parse_goals(
         if goals.setdefault(goal.name, goal) is not goal:
             raise InputError(f"{goal.name!r} has two goals. Keep one.")
     for typed_name, value in typed.assigned(weight, chances.names, "target"):
-        name = next((each for each in goals if chances.owners.get(each) == typed_name), typed_name)
+        of_target = (each for each in goals if each in chances.outcomes and chances.outcomes[each].target == typed_name)
+        name = next(of_target, chances.meant(typed_name))
         if name not in goals or (number := typed.number(value, name)) <= 0:
             raise InputError(f"A --weight must be above 0, and for a response with a goal. Check that of {name!r}.")
         goals[name] = replace(goals[name], weight=number)
@@ -120,7 +128,7 @@ def parse_goals(
         raise InputError(
             f"Say what is wanted with --maximize, --minimize or --target, such as --maximize {names[-1]!r}."
         )
-    return [replace(goal, of_class=chances.owners.get(goal.name)) for goal in goals.values()]
+    return [replace(goal, of_class=chances.outcomes.get(goal.name)) for goal in goals.values()]
 
 
 def _directed(given: typed.Assignments, names: Sequence[str]) -> list[tuple[str, object]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from jaxmodels.explain.moving import moved
 from jaxmodels.model.inputs import Input
 from jaxmodels.model.steps import Chain, evaluate_columns
 
@@ -13,10 +14,13 @@ MOST_INPUTS = 24
 TINY = 1e-300  # so that a constant column is not divided by 0
 
 
-def importance(chain: Chain, inputs: Sequence[Input], x: np.ndarray) -> pd.Series:
+def importance(
+    chain: Chain, inputs: Sequence[Input], x: np.ndarray, mixtures: Sequence[Sequence[int]] = ()
+) -> pd.Series:
     """The share of the predictions' variance that goes when one input is shuffled, its interactions included.
 
-    Largest first. Of very many inputs, only those that follow the predictions most closely are tried.
+    Largest first. Of very many inputs, only those that follow the predictions most closely are tried. Each of
+    the `mixtures` is some coded columns that keep their sum.
     """
     rng = np.random.default_rng(0)
     rows = PREDICTIONS // (min(len(inputs), MOST_INPUTS) + 1)  # predicted once as they are, and once for each input
@@ -28,7 +32,9 @@ def importance(chain: Chain, inputs: Sequence[Input], x: np.ndarray) -> pd.Serie
     tried = pd.unique(input_of_term[closest_first])[:MOST_INPUTS]
 
     shuffled = x[rng.permutation(rows)]
-    one_shuffled = [np.where(input_of_term == each, shuffled, x) for each in tried]
+    one_shuffled = [
+        moved(x, int(np.argmax(input_of_term == each)), shuffled[:, input_of_term == each], mixtures) for each in tried
+    ]
     changed = evaluate_columns(chain, np.vstack(one_shuffled)).reshape(len(tried), *usual.shape)
     changed = np.where(np.isfinite(changed), changed, usual)  # a formula may not be defined on a shuffled row
     variances = np.mean((changed - usual) ** 2, axis=(1, 2)) / 2  # a difference of two draws has twice their variance

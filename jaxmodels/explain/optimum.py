@@ -1,6 +1,5 @@
 """The inputs that a run's model expects to do best, among those its data support."""
 
-from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,7 +61,8 @@ def optimize(
             or the class whose chance is meant.
         minimize: The same, to make as small as possible.
         target: Targets and the values to hit, such as {"density": 1.2}.
-        require: Targets and the limits that they must keep to: (low, high), with None for an open end; or a class.
+        require: Targets and the limits that they must keep to: (low, high), with None for an open end; or a class,
+            or a list of those that will do.
         weight: Targets and how much their goals count; 1 unless given.
         fix: Inputs and the values or categories to hold them at.
         bound: Inputs and their limits: (low, high), or a list of categories.
@@ -77,7 +77,7 @@ def optimize(
     )
     if min(suggest, seed) < 0:
         raise InputError("--suggest and --seed cannot be negative.")
-    doubts, measured = _doubts(goals, summary), with_indicators(run)[[goal.name for goal in goals]]
+    doubts, measured = _doubts(goals, summary), pd.DataFrame({goal.name: _measured(run, goal) for goal in goals})
     learned = measured.mask(_is_unlearned(run, goals))
     goals = [goal.over(learned[goal.name].to_numpy()) for goal in goals]
     rng, used = np.random.default_rng(seed), learned.notna().any(axis="columns").to_numpy()
@@ -121,10 +121,10 @@ def open_sweep(run: OpenedRun | str | Path) -> tuple[Run, SweepSummary]:
     return opened, opened.typed_summary
 
 
-def with_indicators(run: Run) -> pd.DataFrame:
-    """Its data, with a column of 1 and 0 for each class."""
-    indicators = (each.indicators(name, np.asarray(run.data[name], object)) for name, each in run.model.classes.items())
-    return run.data.assign(**ChainMap(*indicators))
+def _measured(run: Run, goal: Goal) -> np.ndarray:
+    if not goal.of_class:
+        return run.data[goal.name].to_numpy()
+    return run.model.classes[goal.target].indicator(goal.of_class.labels, np.asarray(run.data[goal.target], object))
 
 
 def _is_unlearned(run: Run, goals: Sequence[Goal]) -> np.ndarray:

@@ -39,7 +39,7 @@ class Experiment(Setting):
 class Problem:
     def __init__(self, model: Model, goals: Sequence[Goal], region: Region, single: bool, points: np.ndarray) -> None:
         self.model, self.goals, self.region, self.single = model, goals, region, single
-        self.predictors = {goal.name: model.target(goal.name).predictor(single) for goal in goals}
+        self.predictors = {goal.name: goal.response(model).predictor(single) for goal in goals}
         remoteness = region.remoteness(points)
         self.supported = bool(((remoteness <= 1) & ~region.excludes(points)).any())
         # Limits that force it out of the data leave the other inputs close by.
@@ -72,6 +72,7 @@ class Problem:
         x, targets = self.region.coded(point[None]), self.model.responses
         numbers = {target.name for target in self.model.targets}
         found: dict[str, Prediction] = {target.name: target.predictor(self.single)(x) for target in targets}
+        found |= {name: predictor(x) for name, predictor in self.predictors.items() if name not in found}
         return Setting(
             inputs=self.region.named(point),
             predicted={name: each.centre.item() for name, each in found.items()},

@@ -17,6 +17,8 @@ ARITHMETIC: dict[str, Callable[[NumpyOrJax, NumpyOrJax], NumpyOrJax]] = {
     "ratio": lambda a, b: a / (b * (b >= 0) + 1),  # unlike a clip, this has its whole slope at b = 0, a usual value
 }
 
+AS_TEXT = {"mean": "(a + b) / 2", "midway": "a + b / 2", "ratio": "a / (max(b, 0) + 1)"}  # for the report to work out
+
 
 def formula_name(derived: Derived) -> str:
     return FORMULAS[derived.kind].format(*derived.columns)

@@ -54,6 +54,6 @@ def fit_tests(tests: ConeTests, spec: FireSpec, runner: Runner) -> Results:
         MODEL: encode(default.model),
         PAPER_MODELS: encode(models),
         **csv_files(leaderboard=pd.DataFrame(comparisons), predictions=default.predictions),
-        "data.parquet": tests.rows.join(terms).to_parquet(),
+        "data.parquet": tests.rows.join(terms).assign(polymer=tests.names).to_parquet(),
     }
     return Results(summary, files)

@@ -32,7 +32,15 @@ PAPERS_FORMULAS = (
 )
 FORMULATION = "same formulation"
 COLUMNS_NAMED = 30
-RATINGS = (r"n\.?[rc]\.?|no.*|fail.*|unrated", "hb", "v2", "v1", "v0", "5vb", "5va")  # of UL 94, from the worst up
+RATINGS = (
+    r"n\.?[rc]\.?|no(ne|rating|trated|tclassified)?|fail.*|unrated",
+    "hb",
+    "v2",
+    "v1",
+    "v0",
+    "5vb",
+    "5va",
+)  # of UL 94, from the worst up
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,11 @@ def understand(table: Table, asked: AdditivesSpec) -> Formulations:
     }
     ratings = [name for name in columns.ratings() if name in targets]
     if ratings and not asked.order:
-        settings |= {"order": _rating_order(columns, ratings[0]), "categorical": [*asked.categorical, *ratings]}
+        table = _with_one_unrated(table, ratings, notes)
+        settings |= {
+            "order": _rating_order(Columns(table, asked), ratings[0]),
+            "categorical": [*asked.categorical, *ratings],
+        }
     if "log_target" not in asked.model_fields_set:
         classes = find_classes(
             table, targets, [*ratings, *resolve_columns(table, asked.categorical)], (), asked.order, []
@@ -95,6 +107,16 @@ def understand(table: Table, asked: AdditivesSpec) -> Formulations:
         numbers = [table.numbers(name) for name in targets if name not in classes]
         settings["log_target"] = bool(numbers) and not any((values <= 0).any() for values in numbers)
     return Formulations(settle(SweepSpec, settings), replace(table, notes=tuple(notes)), formulas, indices)
+
+
+def _with_one_unrated(table: Table, ratings: list[str], notes: list[str]) -> Table:
+    """Failing the test goes by many names, and none of them ranks above another."""
+    for name in ratings:
+        counts = class_labels(table, name).value_counts()
+        if len(same := [label for label in counts.index if re.fullmatch(RATINGS[0], class_key(label))]) > 1:
+            notes.append(f"In {name!r}, these all mean no rating: {listing(map(repr, same))}.")
+            table = replace(table, frame=table.frame.assign(**{name: table.text(name).replace(same, same[0])}))
+    return table
 
 
 def _rating_order(columns: Columns, name: str) -> list[str]:

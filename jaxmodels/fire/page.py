@@ -1,84 +1,160 @@
 """The report on a fire run."""
 
-from itertools import product
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
+from jaxmodels.chem.cone_terms import SPECIMEN_FORMULAS, USUAL_FLUX, USUAL_THICKNESS_MM
+from jaxmodels.equations.reading import expression_of
 from jaxmodels.fire.run import FireRun
+from jaxmodels.model.derived import feature_name
+from jaxmodels.report.agreement import agreement
+from jaxmodels.report.charts import Axis, Chart, Series, colour, shortened, with_unit
 from jaxmodels.report.page import Page, Section, methods_section
-from jaxmodels.report.sliders import MOST_MATERIALS, CurveFamily, SliderChart
-from jaxmodels.report.style import panels, shortened, styled
-from jaxmodels.report.table_figures import agreement
+from jaxmodels.report.what_if import Controls, Menu, Slider, Worked, what_if_section
 
-SLIDER_THICKNESSES_MM = [2.0, 3.0, 6.0, 12.0, 25.0]
-SLIDER_FLUXES_KW_M2 = np.arange(25, 101, 7.5)
-LONGEST_SMILES = 60
+LONGEST_SMILES = 40
+LOWEST_DRAWN_R2 = -1
+FLUXES_KW_M2, THICKNESSES_MM = (20.0, 100.0), (1.0, 25.0)  # that the sliders reach at least
+NAMES = {
+    "tti_s": "Time to ignition",
+    "phrr_kW_m2": "Peak heat release",
+    "hrr180_kW_m2": "Mean heat release, 180 s",
+    "hrr300_kW_m2": "Mean heat release, 300 s",
+    "sea_m2_kg": "Smoke",
+}
+WORDS = {
+    **{
+        name: name.capitalize()
+        for name in ("model", "target", "split", "status", "descriptor", "importance", "meaning")
+    },
+    **{name: name.upper() for name in ("mse", "rmse", "mae")},
+    **{name: name.capitalize() for name in ("line", "polymer", "measured", "predicted")},
+    "r2": "R²",
+    "heat_flux_kW_m2": "Heat flux (kW/m²)",
+    "thickness_mm": "Thickness (mm)",
+    "lo": "Interval from",
+    "hi": "Interval to",
+    "ratio": "Measured ÷ predicted",
+}
+SOURCES = {"ln_flux": "the heat flux", "ln_thickness": "the thickness"}
 METHODS = (
     "The logarithms of ignition time, peak heat release and smoke were regressed on physical terms (heat, char and "
     "heat release capacity estimated from the structure, heat flux and thickness), with informative priors and a "
     "random offset for each polymer. The two means come from one burning curve under that peak. Errors were estimated "
-    "by leaving out each polymer, and 90% intervals from those errors with polymers weighted equally."
+    "by leaving out each polymer, and intervals were sized from those errors to hold 90%, with polymers weighted "
+    "equally."
 )
 
 
 def fire_page(run: FireRun) -> Page:
-    summary = run.typed_summary
-    scores = "; ".join(f"{name} {each.r2:.2f}" for name, each in summary.scores.items() if each.r2 is not None)
+    summary, tests = run.typed_summary, _named(run.data)
+    scores = "; ".join(
+        f"{NAMES[name].lower()}: {each.r2:.2f}" for name, each in summary.scores.items() if each.r2 is not None
+    )
     answer = [
-        f"For a polymer not yet tested, the physical model's R² is: {scores}. Guessing the mean gives 0.",
+        "For a polymer not yet tested, the physical model's R² is as follows, where guessing the mean gives 0. "
+        f"{scores.capitalize()}.",
         f"It rests on {summary.rows} tests of {summary.polymers} polymers, made of {', '.join(summary.elements)}.",
     ]
-    board = run.leaderboard
-    board.insert(0, "model", board.pop("learner") + board.pop("dft").map({True: " + DFT", False: ""}))
-    text = (
-        "A shuffled split has seen each polymer already, so only the second score speaks for a new one. "
-        "Scores below −1 are drawn at −1."
-    )
-    sections = [Section("Shuffled, and by polymer", text, _scores_figure(board), board)]
-    for target, rows in run.predictions.groupby("target", sort=False):
-        text = "Each polymer is predicted without its own tests. Bars are 90% intervals."
-        sections.append(Section(str(target), text, agreement(rows, str(target), logs=True)))
-    text = "The physical model, with the 90% band of a polymer not yet tested."
-    sections.append(Section("Profiler", text, family=_slider_chart(run)))
+    text = "The physical model, with the band of a polymer not yet tested."
+    sections = [
+        what_if_section(run.model, _controls(run, tests), text, NAMES),
+        Section("Each polymer left out", heading=True),
+        *_agreement_sections(run, tests),
+        _comparison_section(run.leaderboard),
+    ]
     if summary.top_descriptors:
         descriptors = pd.DataFrame(summary.top_descriptors)
-        sections.append(Section("The descriptors that the forest leans on", table=descriptors))
+        sections.append(Section("The descriptors that the forest leans on", table=descriptors, words=WORDS))
     for target, own in summary.top_by_target.items():
-        sections.append(Section(f"Those for {target}", table=pd.DataFrame(own)))
-    return Page("Flammability", answer, summary.notes, [*sections, methods_section(METHODS, run.version)])
+        sections.append(Section(f"Those for {NAMES[target].lower()}", table=pd.DataFrame(own), words=WORDS))
+    sections.append(methods_section(f"{METHODS} The software was jaxmodels {run.version}."))
+    return Page("Flammability", answer, summary.notes, sections)
 
 
-@styled()
-def _scores_figure(board: pd.DataFrame) -> Figure:
-    targets = board.groupby("target", sort=False)
-    figure, axes = panels(len(targets), across=3, size=(2.9, 1 + 0.2 * board["model"].nunique()))
-    for (target, rows), plot in zip(targets, axes, strict=True):
-        for way, points in rows.groupby("split", sort=False):
-            plot.plot(points["r2"].clip(lower=-1), points["model"], "o", label=way if plot is axes[0] else None)
-        plot.set(title=target, xlabel="R²", xlim=(-1.08, 1.05))
-        plot.grid(axis="x", linewidth=0.4)
-        plot.invert_yaxis()
-    figure.legend(loc="outside upper center", ncols=2)
-    return figure
+def _named(tests: pd.DataFrame) -> pd.DataFrame:
+    """Each structure goes by its commonest name, or else by its SMILES. So do two that would share a name."""
+    given = tests.get("polymer", pd.Series(None, tests.index, object))
+    structures = tests["smiles"].map(lambda smiles: shortened(smiles, LONGEST_SMILES))
+    names = given.groupby(tests["smiles"]).transform(lambda own: next(iter(own.mode()), None)).fillna(structures)
+    is_shared = tests["smiles"].groupby(names).transform("nunique") > 1
+    return tests.assign(polymer=names.mask(is_shared, names + ", " + tests["smiles"]))
 
 
-def _slider_chart(run: FireRun) -> SliderChart:
-    polymers = run.data["smiles"].unique()[:MOST_MATERIALS]
-    specimens = product(polymers, SLIDER_THICKNESSES_MM, SLIDER_FLUXES_KW_M2)
-    predicted = run.predict(pd.DataFrame(specimens, columns=["smiles", "thickness_mm", "heat_flux_kW_m2"]))
-    families = []
-    for target in run.model.targets:
-        bands = predicted[[f"{target.name}_{part}" for part in ("pred", "lo", "hi")]].round(1).to_numpy()
-        by_polymer = bands.reshape(len(polymers), len(SLIDER_THICKNESSES_MM), len(SLIDER_FLUXES_KW_M2), 3)
-        for smiles, curves in zip(polymers, by_polymer, strict=True):
-            name = f"{target.name} of {shortened(smiles, LONGEST_SMILES)}"
-            families.append(CurveFamily(name=name, label=target.name, curves=curves.swapaxes(1, 2).tolist()))
-    return SliderChart(
-        along="Heat flux (kW/m²)",
-        at=SLIDER_FLUXES_KW_M2.tolist(),
-        slider="Thickness (mm)",
-        settings=SLIDER_THICKNESSES_MM,
-        families=families,
+def _agreement_sections(run: FireRun, tests: pd.DataFrame) -> Iterator[Section]:
+    conditions = tests[["line", "polymer", "heat_flux_kW_m2", "thickness_mm"]]
+    for target, predicted in run.predictions.groupby("target", sort=False):
+        rows = conditions.merge(predicted[["line", "measured", "predicted", "lo", "hi"]])
+        is_held = rows["measured"].between(rows["lo"], rows["hi"])
+        text = (
+            f"Each polymer is predicted without its own tests. The bars hold {is_held.mean():.0%} of these {len(rows)} "
+            f"tests, and {is_held.groupby(rows['polymer']).mean().mean():.0%} if each polymer counts equally. "
+            "The table has the worst misses first."
+        )
+        notes = [f"Line {row.line}: {row.polymer} at {row.heat_flux_kW_m2:g} kW/m²" for row in rows.itertuples()]
+        name, unit = NAMES[str(target)], run.model.target(str(target)).unit
+        table = rows.assign(ratio=rows["measured"] / rows["predicted"])
+        table = table.sort_values("ratio", key=lambda ratio: -np.abs(np.log(ratio)))
+        charts = agreement(rows.assign(note=notes), f"({unit})", logs=True)
+        yield Section(with_unit(name, unit), text, charts, table, WORDS)
+
+
+def _comparison_section(board: pd.DataFrame) -> Section:
+    board.insert(0, "model", board.pop("learner") + board.pop("dft").map({True: " + DFT", False: ""}))
+    board["target"] = board["target"].map(NAMES)
+    models, charts = board["model"].unique().tolist(), []
+    for target, rows in board.groupby("target", sort=False):
+        series = [
+            Series(
+                own["r2"].clip(lower=LOWEST_DRAWN_R2),
+                own["model"].map(models.index),
+                "points",
+                str(way),
+                colour(place),
+                notes=own["r2"].map("R² {:.3g}".format).tolist(),
+                weight=1.3,
+            )
+            for place, (way, own) in enumerate(rows.groupby("split", sort=False))
+        ]
+        charts.append(Chart(Axis("R²", limits=(LOWEST_DRAWN_R2 - 0.08, 1.05)), Axis(names=models), series, str(target)))
+    text = (
+        "A shuffled split has seen each polymer already, so only the score by polymer speaks for a new one. "
+        "Scores below −1 are drawn at −1."
     )
+    return Section("Shuffled, and by polymer", text, charts, board, WORDS, heading=True)
+
+
+def _controls(run: FireRun, tests: pd.DataFrame) -> Controls:
+    terms = [column.name for column in run.model.inputs]
+    flux, thickness, char = len(terms), len(terms) + 1, terms.index(feature_name("smiles", "char_fraction"))
+    worked = [
+        Worked(
+            term=terms.index(feature_name("smiles", name)),
+            expression=expression_of(formula, flux=flux, thickness=thickness, char=char),
+            source=SOURCES.get(name, "the time to burn out"),
+        )
+        for name, formula in SPECIMEN_FORMULAS.items()
+    ]
+    places, polymers = pd.factorize(tests["polymer"], sort=True)
+    polymer = Menu(
+        name="Polymer",
+        terms=np.arange(len(terms)),
+        levels=polymers.tolist(),
+        coding=tests.groupby(places)[terms].first().to_numpy(float),
+        value=int(np.bincount(places).argmax()),
+        measured=places.astype(float),
+    )
+
+    def slider(name: str, unit: str, term: int, column: str, reach: tuple[float, float], usual: float) -> Slider:
+        values = tests[column].fillna(usual).to_numpy(float)
+        low, high = min(reach[0], values.min()), max(reach[1], values.max())
+        return Slider(name=name, unit=unit, term=term, low=float(low), high=float(high), value=usual, measured=values)
+
+    sliders = [
+        slider("Heat flux", "kW/m²", flux, "heat_flux_kW_m2", FLUXES_KW_M2, USUAL_FLUX),
+        slider("Thickness", "mm", thickness, "thickness_mm", THICKNESSES_MM, USUAL_THICKNESS_MM),
+    ]
+    measured = {target.name: tests[target.name].to_numpy(float) for target in run.model.targets}
+    return Controls(each=[*sliders, polymer], worked=worked, lines=tests["line"].to_numpy(), measured=measured)

@@ -18,6 +18,7 @@ FEWEST_POLYMERS = 3
 HIGHEST_PEAK_KW_M2 = 5_000  # above what the thinnest polyolefin gives; such peaks are faults of the oxygen analyser
 MEAN_RELEASES = ["hrr180_kW_m2", "hrr300_kW_m2"]
 ROUNDING = 1.01
+NAMING = ("polymer", "material", "name")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class ConeTests:
     polymers: np.ndarray  # a number for each structure
     targets: tuple[str, ...]
     notes: tuple[str, ...]
+    names: pd.Series | None = None  # of each row's polymer, if the table has any
 
     @property
     def elements(self) -> set[str]:
@@ -75,4 +77,5 @@ def screen(table: Table) -> ConeTests:
         raise InputError(
             f"{table.source} needs usable tests of at least {FEWEST_POLYMERS} polymers, with one of {listing(TARGETS)}."
         )
-    return ConeTests(table.source, rows, terms, polymers, targets, tuple(notes))
+    names = next((table.text(name)[kept].reset_index(drop=True) for name in NAMING if table.has(name)), None)
+    return ConeTests(table.source, rows, terms, polymers, targets, tuple(notes), names)

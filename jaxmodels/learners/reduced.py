@@ -79,7 +79,7 @@ def _as_chain(terms: list[Term], coefficients: np.ndarray, inputs: int) -> Chain
 
 
 REDUCED = Family(
-    about="a response surface of significant terms (Scheffé's, for a mixture)",
+    about="a response surface of the significant terms",
     alone=lambda options, task: Reduced(),
     candidates=lambda options, task: [Reduced()],
     in_default_sweep=lambda task: task.rows <= LONG_TABLE and task.columns <= MOST_INPUTS,

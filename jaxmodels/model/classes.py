@@ -1,6 +1,7 @@
 """The labels of a target that is a class or a grade."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,13 +25,10 @@ class Classes:
         labels = np.array([*self.labels, None], object)
         return np.asarray(labels[np.nan_to_num(places, nan=-1).astype(int)])
 
-    def indicators(self, target: str, labels: np.ndarray) -> dict[str, np.ndarray]:
-        """What each class's probability turned out to be: 1 or 0, or NaN for a gap."""
+    def indicator(self, wanted: Sequence[str], labels: np.ndarray) -> np.ndarray:
+        """Whether each label is one of the `wanted`: 1 or 0, or NaN for a gap."""
         places = self.places(labels)
-        return {
-            chance_name(target, label): np.where(np.isnan(places), np.nan, places == place)
-            for place, label in enumerate(self.labels)
-        }
+        return np.where(np.isnan(places), np.nan, np.isin(places, list(map(self.labels.index, wanted))))
 
 
 def class_key(label: str) -> str:
@@ -38,6 +36,6 @@ def class_key(label: str) -> str:
     return re.sub(r"(?<=[a-z])[-‐–](?=\d)", "", loose(label))
 
 
-def chance_name(target: str, label: str) -> str:
-    """Of the column that holds one class's probability."""
-    return f"{target}_p_{label}"
+def chance_name(target: str, *labels: str) -> str:
+    """Of the column that holds the probability of a class, or of any of several."""
+    return f"{target}_p_{'_or_'.join(labels)}"

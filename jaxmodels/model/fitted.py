@@ -1,5 +1,6 @@
 """A fitted model: its inputs and, for each target, a distribution and the domain that it holds in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -13,7 +14,7 @@ from jaxmodels.model.expressions import Column, call
 from jaxmodels.model.inputs import Input
 from jaxmodels.model.lookup import resolve
 from jaxmodels.model.spread import Spread
-from jaxmodels.model.steps import Arithmetic, Chain, check_chain, evaluate, evaluate_columns, taking, through
+from jaxmodels.model.steps import Arithmetic, Chain, check_chain, evaluate, evaluate_columns, linear, taking, through
 from jaxmodels.reprs import short_repr
 
 MANY_ROWS = 20_000  # enough to repay starting a thread
@@ -94,12 +95,12 @@ class Classifier:
         """(rows, classes), for coded inputs."""
         return evaluate_columns(self.chain, x)
 
-    def chance_of(self, place: int) -> Predictor:
-        """One class's probability. Its spread is that of the outcome, as 1 or 0. Its interval has no width."""
+    def chance_of(self, places: Sequence[int]) -> Predictor:
+        """That of any of these classes. Its spread is that of the outcome, as 1 or 0. Its interval has no width."""
         chance = Column(0)
         deviation = call("sqrt", call("abs", call("multiply", chance, call("subtract", 1.0, chance))))
         spread = Spread(noise=(Arithmetic((deviation,)),), below=0, above=0)
-        return Predictor(self.description, (*self.chain, taking([place])), spread)
+        return Predictor(self.description, (*self.chain, taking(places), linear(*[1.0] * len(places))), spread)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,16 +118,18 @@ class ClassTarget:
 
     def responses(self) -> list[Target]:
         """Each class's probability, as a number to optimise or draw."""
-        return [
-            Target(
-                name=chance_name(self.name, label),
-                unit="",
-                best=self.best.chance_of(place),
-                single=self.single.chance_of(place) if self.single else None,
-                domain=self.domain,
-            )
-            for place, label in enumerate(self.classes.labels)
-        ]
+        return [self.response([label]) for label in self.classes.labels]
+
+    def response(self, labels: Sequence[str]) -> Target:
+        """The probability of any of these."""
+        places = list(map(self.classes.labels.index, labels))
+        return Target(
+            name=chance_name(self.name, *labels),
+            unit="",
+            best=self.best.chance_of(places),
+            single=self.single.chance_of(places) if self.single else None,
+            domain=self.domain,
+        )
 
     def check(self, terms: int) -> None:
         for classifier in filter(None, (self.best, self.single)):

@@ -1,1 +1,1 @@
-"""The parts of a page: figures, tables and profilers. It knows no workflow."""
+"""The parts of a page: charts, tables and a model to try. It knows no workflow."""

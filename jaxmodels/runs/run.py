@@ -28,8 +28,7 @@ from jaxmodels.tables.writing import from_csv
 from jaxmodels.workers.runner import Runner
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
+    from jaxmodels.report.charts import Chart
     from jaxmodels.report.page import Page
     from jaxmodels.runs.as_jax.function import JaxModel
 
@@ -114,7 +113,7 @@ class OpenedRun(ABC):
     def printed_notes(self) -> Sequence[str]:
         return self.typed_summary.notes
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "list[Chart]":
         """What --plot draws, for a workflow that `draws_plot`."""
         raise NotImplementedError
 

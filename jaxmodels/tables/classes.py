@@ -15,6 +15,7 @@ from jaxmodels.tables.table import Table
 MOST_CLASSES = 20
 FEWEST_OF_A_CLASS = 5  # with fewer, a fold may have none to learn from and the others none to test
 FEWEST_AT_ALL = 3  # in the second commonest class
+DASHES = ("-", "−")
 NO_AND_YES = ({"0", "1"}, {"false", "true"}, {"no", "yes"}, {"n", "y"}, {"fail", "pass"}, {"failed", "passed"})
 # Among numbers these mark a gap. Among labels they are results: no rating, not detected, no precipitate, negative.
 ALSO_RESULTS = re.compile(r"(?i)n\.?[rd]\.?|none|nil|[-−]+")
@@ -61,7 +62,8 @@ def class_places(table: Table, name: str, classes: Classes) -> np.ndarray:
     if (is_new := np.isnan(places) & labels.notna().to_numpy()).any():
         raise InputError(
             f"{table.source}, line {table.lines[is_new][0]}: {name!r} is {labels[is_new].iloc[0]!r}, which no training "
-            f"row has. The classes are {listing(map(repr, classes.labels), MOST_CLASSES)}."
+            f"row has. The classes are {listing(map(repr, classes.labels), MOST_CLASSES)}. Move such a row to "
+            "the training table, or merge its class with another."
         )
     return places
 
@@ -77,16 +79,16 @@ def check_counts(source: str, name: str, classes: Classes, places: np.ndarray) -
 
 def rarity_caveats(classes: Classes, places: np.ndarray, groups: np.ndarray, lines: np.ndarray) -> list[str]:
     """On the classes that cannot be both learned and tested."""
-    caveats = []
+    rare, caveats = [], []
     for place, label in enumerate(classes.labels):
         has = places == place
         if has.sum() < FEWEST_OF_A_CLASS:
-            caveats.append(
-                f"{label!r} is too rare to learn ({at_lines(lines[has])}), so its chance means little. Measure "
-                f"{FEWEST_OF_A_CLASS} or more, or merge it with another class."
-            )
+            rare.append(f"{label!r} ({at_lines(lines[has])})")
         elif len(np.unique(groups[has])) == 1:
             caveats.append(f"All the rows of {label!r} share a fold, so none of them can be predicted when left out.")
+    if rare:
+        remedy = f"Measure {FEWEST_OF_A_CLASS} or more of a class, or merge it with another."
+        caveats.insert(0, f"Too rare to learn, so that their chances mean little: {listing(rare)}. {remedy}")
     return caveats
 
 
@@ -113,7 +115,7 @@ def class_labels(table: Table, name: str) -> "pd.Series[str]":
         each for each in labels.dropna().unique() if re.fullmatch(MISSING, each) and not ALSO_RESULTS.fullmatch(each)
     ]
     if not labels.str.contains("+", regex=False).any():
-        gaps += ["-", "−"]
+        gaps += DASHES
     return labels.mask(labels.isin(gaps))
 
 
@@ -137,6 +139,11 @@ def _classes_of(table: Table, name: str, order: Sequence[str], notes: list[str])
         )
     if merged := [" = ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
         notes.append(f"In {name!r}, these spellings count as one class: {listing(merged)}.")
+    if (is_dash := table.text(name).isin(DASHES) & class_labels(table, name).isna()).any():
+        notes.append(
+            f"In {name!r}, a dash is taken for a gap: {at_lines(table.lines[is_dash.to_numpy()])}. If it is a "
+            "result, write a word such as none."
+        )
     if unseen := [repr(label) for label in order if class_key(label) not in spellings]:
         notes.append(f"No row of {name!r} is {listing(unseen)}, so that is never predicted.")
     keys = [key for key in dict.fromkeys(map(class_key, order)) if key in spellings] or sorted(

@@ -11,18 +11,19 @@ import pandas as pd
 from jaxmodels.errors import InputError
 
 BINARY_ENDINGS = (".xlsx", ".parquet")
+EVERY_DIGIT = 17
 EXCEL_ROWS, EXCEL_COLUMNS = 1_048_576, 16_384
 # What a spreadsheet would run. A signed number, with or without a unit, and a lone sign are left alone.
 FORMULA = r"^(=.|@.|[+-].*[A-Za-z_.]\(|[+-][^\d\s.,+-]|[+-][\d.,]+[-+*/^&|]\S)"
 GUARDED = r"^'([-+=@])"  # the apostrophe that `to_csv` puts before a formula
 
 
-def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
-    """Ten significant digits, `true` and `false`, and an apostrophe before text that looks like a formula."""
+def to_csv(frame: pd.DataFrame, header: bool = True, digits: int = 10) -> str:
+    """So many significant digits, `true` and `false`, and an apostrophe before text that looks like a formula."""
     columns = {position: _spelled(frame.iloc[:, position]) for position in range(frame.shape[1])}
     names = _spelled(pd.Series(frame.columns, dtype="str")).tolist()
     return pd.DataFrame(columns).to_csv(
-        index=False, header=names if header else False, float_format="%.10g", lineterminator="\n"
+        index=False, header=names if header else False, float_format=f"%.{digits}g", lineterminator="\n"
     )
 
 

@@ -14,6 +14,7 @@ from jaxmodels.tabular.study import Study
 
 CONFIDENCE = 0.95
 ENTANGLED = 0.995  # a correlation beyond which neither parameter is known without the other
+KNOWN_VALUES = {"R": "8.314", "kB": "1.381e-23", "F": "96485", "g": "9.807"}  # in SI units
 MISFIT = 2.0  # the factor between the scatter and the stated errors that is worth a word
 
 
@@ -60,8 +61,10 @@ def _doubts(equation: Equation, formula: Chosen, correlations: np.ndarray, chi_s
     assert formula.estimates
     names, values = np.array([each.name for each in equation.parameters]), formula.estimates.values
     errors = np.sqrt(formula.estimates.covariance.diagonal())
+    yield from equation.cautions
     if len(free := names[np.isinf(errors)]):
-        yield f"The data cannot fix {listing(free)}: other values fit as well. Write a known one as a number."
+        such_as = "".join(f", such as {KNOWN_VALUES[name]} for {name}" for name in free if name in KNOWN_VALUES)
+        yield f"The data cannot fix {listing(free)}: other values fit as well. Write a known one as a number{such_as}."
     elif not formula.estimates.converged:
         yield "The fit had not settled when it stopped, so a parameter may be running away. --bound can hold it."
     if len(vague := names[np.isfinite(errors) & (errors > np.abs(values))]):

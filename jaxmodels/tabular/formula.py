@@ -4,15 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from jaxmodels.equations.reading import Equation, read_equation
+from jaxmodels.equations.reading import Equation, near_misses, read_equation
 from jaxmodels.errors import InputError, listing
 from jaxmodels.explain import typed
 from jaxmodels.learners.own_formula import USUAL_STARTS, OwnFormula
+from jaxmodels.model.expressions import Call, Column, Expression, parts_of
 from jaxmodels.tables.dataset import Dataset, resolve_columns
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tables.table import Table
 from jaxmodels.tabular.spec import FitSpec, ModelSpec
+from jaxmodels.units import symbol, unit_of
 
+TO_KELVIN = {"°C": "(T + 273.15)", "°F": "((T + 459.67)/1.8)"}
 FEWEST_SPARE_ROWS = 3  # beyond the parameters, so that a fold can be left out and the noise still shows
 
 
@@ -25,6 +28,7 @@ def equation_for(spec: ModelSpec, table: Table) -> Equation | None:
     if table.frame[target].dtype != float:
         raise InputError(f"--formula predicts a number, and {target!r} holds labels. Check --target.")
     equation = read_equation(spec.formula, list(map(str, table.frame)), target)
+    _check_inputs(equation, table)
     parameters = {each.name: each for each in equation.parameters}
     for name, ends in typed.assigned(spec.bound, list(parameters), "parameter"):
         low, high = typed.span(ends, name)
@@ -35,7 +39,32 @@ def equation_for(spec: ModelSpec, table: Table) -> Equation | None:
         parameters[name] = replace(parameters[name], guess=(guess := typed.number(value, name)))
         if not parameters[name].low <= guess <= parameters[name].high:
             raise InputError(f"The --guess for {name!r} is outside its --bound.")
-    return replace(equation, parameters=tuple(parameters.values()))
+    return replace(equation, parameters=tuple(parameters.values()), cautions=tuple(_cautions(equation, table, target)))
+
+
+def _check_inputs(equation: Equation, table: Table) -> None:
+    for name in equation.inputs:
+        if len(values := table.frame[name].dropna().unique()) == 1:
+            raise InputError(f"--formula: {name!r} is always {values[0]}. Write that number in its place.")
+
+
+def _cautions(equation: Equation, table: Table, target: str) -> list[str]:
+    """On what the formula says, but its writer may not have meant."""
+    said = list(near_misses(equation, [name for name in map(str, table.frame) if name != target]))
+    for place, name in enumerate(equation.inputs):
+        unit = symbol(unit_of(name, table.units.get(name, "")))
+        if unit in TO_KELVIN and _divides_by(equation.expression, Column(place)):
+            said.append(f"The formula divides by {name!r}, which is in {unit}. For kelvin, write {TO_KELVIN[unit]}.")
+    return said
+
+
+def _divides_by(expression: Expression, column: Column) -> bool:
+    def is_factor(part: Expression) -> bool:
+        is_product = isinstance(part, Call) and part.function == "multiply"
+        return part == column or (is_product and any(map(is_factor, part.arguments)))  # type: ignore[union-attr]
+
+    calls = (part for part in parts_of(expression) if isinstance(part, Call))
+    return any(each.function == "divide" and is_factor(each.arguments[1]) for each in calls)
 
 
 def with_complete_rows(table: Table, equation: Equation, kept_lines: tuple[int, ...]) -> Table:

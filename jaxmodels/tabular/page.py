@@ -1,72 +1,94 @@
 """The report on a sweep or a fit."""
 
 import math
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from jaxmodels.errors import listing
+from jaxmodels.explain.factors import find_factors, find_mixtures
 from jaxmodels.explain.importance import importance
-from jaxmodels.learners.options import GRID
 from jaxmodels.model.derived import is_feature_of, molecule_columns
-from jaxmodels.model.fitted import Model, Target
+from jaxmodels.model.fitted import Model
 from jaxmodels.model.inputs import Category, code
-from jaxmodels.report import table_figures as draw
-from jaxmodels.report.page import Page, Section
-from jaxmodels.report.profiler import profiler_for
-from jaxmodels.report.style import shortened
-from jaxmodels.runs.summary import AnyScores, ClassTargetScores, TargetScores
-from jaxmodels.selection.standings import Stage
+from jaxmodels.report.page import Page, Section, methods_section
+from jaxmodels.report.what_if import what_if_section
+from jaxmodels.runs.summary import AnyScores, ClassTargetScores
+from jaxmodels.tabular import candidates
+from jaxmodels.tabular.controls import controls_for
+from jaxmodels.tabular.effects import effects_section
 from jaxmodels.tabular.methods import methods_paragraph
-from jaxmodels.tabular.run import SweepRun, board_columns, confusion_table, formula_in_words, parameter_table
+from jaxmodels.tabular.misses import Misses
+from jaxmodels.tabular.run import SweepRun
 
-PROFILER_BYTES = 3_200_000  # for all targets together
 SAMPLED_ROWS = 2_000
 RANGES_NAMED = 12
 LEVELS_NAMED = 6
-SUSPECT_MISS = 1.5  # times the interval's half-width
-SUSPECTS_SHOWN = 15
-FEWEST_FOR_GRID_MAPS = 13
+INPUTS_LISTED = 12
+WHAT_IF = (
+    "Type a value or slide it. The numbers are those that predict gives, with 90% intervals. Each curve shows what "
+    "one input would do from here."
+)
 
 
 def sweep_page(run: SweepRun) -> Page:
     model, summary = run.model, run.typed_summary
-    data = run.data[:: math.ceil(len(run.data) / SAMPLED_ROWS)]
-    x = code(model.inputs, {column.name: np.asarray(data[column.name]) for column in model.inputs})
-    answer, sections = [], []
+    rows = {target.name: run.rows_of("predictions.csv", target.name).reset_index(drop=True) for target in model.targets}
+    is_learned = np.any([~own["set"].isin(["test", "outlier", "no target"]) for own in rows.values()], axis=0)
+    sampled = np.flatnonzero(is_learned)[:: math.ceil(is_learned.sum() / SAMPLED_ROWS)]
+    x = code(model.inputs, {column.name: run.data[column.name].to_numpy()[sampled] for column in model.inputs})
+    learned = [target for target in model.targets if summary.scores[target.name].learned]
+    factors = find_factors(model, run.data.iloc[sampled])
+    mixtures = [[int(factors[part].terms[0]) for part in each.parts] for each in find_mixtures(factors)]
+    shares = {target.name: importance(target.best.chain, model.inputs, x, mixtures) for target in learned}
+    overall = pd.DataFrame(shares).sum(axis="columns")
+    lines = next(iter(rows.values()))["line"].to_numpy()
+    controls = controls_for(model, run.data.iloc[sampled], lines[sampled], overall)
+
+    answer, findings, details = [], [], []
     for target in model.targets:
-        scores = summary.scores[target.name]
-        rows, board = run.rows_of("predictions.csv", target.name), run.rows_of("leaderboard.csv", target.name)
-        set_name = "fold" if scores.scored_on == "cross-validation" else scores.scored_on
-        scored = rows[rows["set"].str.startswith(set_name)]
-        if len(model.targets) > 1:
-            sections.append(Section(target.name, heading=True))
-        if isinstance(scores, ClassTargetScores):
-            answer.append(f"{scores.verdict} The model is {scores.model}.")
-            sections.append(Section("Predicted against found", table=confusion_table(scores)))
-        else:
-            answer.append(_answer(scores, scored, board))
-            if scores.formula:
-                text = " ".join([formula_in_words(scores.formula), *scores.formula.doubts])
-                sections.append(Section("The formula", text, table=parameter_table(scores)))
-            sections += _agreement_sections(model.target(target.name), scores, rows, scored)
-        if scores.learned:
-            sections += _effect_sections(model, target.responses()[-1], x)
-        sections += _candidate_sections(board, scores)
-        if isinstance(scores, TargetScores):
-            sections += _model_sections(run, model.target(target.name), scores)
-    answer.append(f"It holds for rows like the training rows: {_ranges(model)}.")
-    sections.append(Section("Methods", methods_paragraph(run), heading=True))
+        scores, board = summary.scores[target.name], run.rows_of("leaderboard.csv", target.name)
+        misses = Misses(target, scores, rows[target.name], run.data[_listed_inputs(model, shares.get(target.name))])
+        answer.append(_answer(scores, misses.scored, board))
+        polynomial = list(candidates.polynomial_sections(run, target, scores))
+        leads = candidates.leader(board) in candidates.POLYNOMIALS
+        findings += [
+            Section(target.name, heading=True),
+            *candidates.formula_sections(scores),
+            *misses.agreement_sections(),
+        ]
+        if scores.learned and len(model.inputs) > 1:
+            findings.append(effects_section(model, target, x, shares[target.name], mixtures))
+        findings += [*(polynomial if leads else []), misses.worst_rows_section()]
+        tried = [
+            *candidates.candidate_sections(board, scores),
+            *candidates.network_sections(run, target),
+            *([] if leads else polynomial),
+        ]
+        details += [Section(f"The models of {target.name}", heading=True), *tried] if tried else []
+    what_if = [what_if_section(model, controls, WHAT_IF)] if learned else []
+    if learned:
+        answer.append(f"It holds for rows like the training rows: {_ranges(model)}.")
     source = Path(run.folder.manifest.spec["data"]).name
     title = listing(target.name for target in model.targets) + (f" from {source}" if source else "")
-    return Page(title, answer, summary.notes, sections)
+    leading = what_if + findings if len(model.inputs) == 1 else findings + what_if  # one curve says it all
+    return Page(title, answer, summary.notes, [*leading, *details, methods_section(methods_paragraph(run))])
 
 
-def _answer(scores: TargetScores, scored: pd.DataFrame, board: pd.DataFrame) -> str:
+def _listed_inputs(model: Model, shares: pd.Series | None) -> list[str]:
+    """Those to show beside a row: its molecules, and the other inputs that matter most."""
+    molecules = molecule_columns(model.derived)
+    ranked = dict.fromkeys([*(() if shares is None else shares.index), *(column.name for column in model.inputs)])
+    written = [name for name in ranked if not any(is_feature_of(name, smiles) for smiles in molecules)]
+    return [*molecules, *written][:INPUTS_LISTED]
+
+
+def _answer(scores: AnyScores, scored: pd.DataFrame, board: pd.DataFrame) -> str:
     if not scores.learned:
         return scores.verdict
+    if isinstance(scores, ClassTargetScores):
+        return f"{scores.verdict} The model is {scores.model}."
     baselines = f"Always guessing the mean would miss by {scored['measured'].std(ddof=0):.3g}"
     linear_rmse = board.loc[board["learner"] == "linear", "rmse"].min()
     if scores.scored_on != "test" and len(board) > 1 and pd.notna(linear_rmse):
@@ -86,81 +108,3 @@ def _ranges(model: Model) -> str:
         term += len(column.terms)
     unnamed = len(ranges) - RANGES_NAMED
     return "; ".join(ranges[:RANGES_NAMED]) + (f"; and {unnamed} more inputs" if unnamed > 0 else "")
-
-
-def _agreement_sections(
-    target: Target, scores: TargetScores, rows: pd.DataFrame, scored: pd.DataFrame
-) -> Iterator[Section]:
-    label = shortened(target.name) + (f" ({target.unit})" if target.unit else "")
-    text = "No row here helped to make its own prediction. Bars are 90% intervals, and rows outside them are red. "
-    if scores.scored_on == "test":
-        inside = scored["measured"].between(scored["lo"], scored["hi"]).mean()
-        text += f"They hold {inside:.0%} of these test rows, which took no part in sizing them."
-    else:
-        text += "The bars were sized on these same errors, so only new rows can test them: see --test."
-    yield Section("Predicted against measured", text, draw.agreement(scored, label))
-
-    rows = rows.assign(excess=2 * (rows["measured"] - rows["predicted"]).abs() / (rows["hi"] - rows["lo"]))
-    suspects = rows[(rows["excess"] > SUSPECT_MISS) | (rows["set"] == "outlier")].nlargest(SUSPECTS_SHOWN, "excess")
-    if len(suspects):
-        text = "These miss by more than one and a half times their interval. Check them against the notebook."
-        yield Section("Suspect rows", text, table=suspects[["line", "set", "measured", "predicted", "lo", "hi"]])
-
-
-def _effect_sections(model: Model, target: Target, x: np.ndarray) -> Iterator[Section]:
-    shares = importance(target.best.chain, model.inputs, x)
-    text = (
-        "How much the prediction changes when one input is shuffled. Interactions count for each input in "
-        "them, and correlated inputs share their credit."
-    )
-    yield Section("Input importance", text, draw.importance_bars(shares))
-    for predictor in filter(None, (target.best, target.single)):
-        profiler = profiler_for(
-            target, predictor, model.inputs, x, list(shares.index), [each.domain for each in model.targets]
-        )
-        if not profiler.inputs:
-            return
-        if len(profiler.arrays) < PROFILER_BYTES / len(model.targets):
-            text = "Move an input to see the prediction and its 90% band. A combination unlike any measured is a guess."
-            if predictor is not target.best:
-                text += " The blend is too large for this page, so this is the single model."
-            yield Section("Profiler", text, profiler=profiler)
-            return
-    yield Section("Profiler", "The model is too large for this page. Try settings with jaxmodels predict.")
-
-
-def _candidate_sections(board: pd.DataFrame, scores: AnyScores) -> Iterator[Section]:
-    nets = board[board["learner"] == GRID].dropna(subset=["upper", "rmse"])
-    if (board["stage"] == Stage.RACE).any():
-        text = (
-            "Finalists come first. Candidates from the heat were trained briefly on fewer rows, "
-            "so compare them only with each other."
-        )
-        compared, marked = nets[nets["stage"] == Stage.RACE], nets[nets["stage"] == Stage.FINAL]
-        where = "in the heat; red dots went on to the final"
-    else:
-        text = ""
-        compared, marked = nets, nets[:1]
-        where = "on the rows that ranked it; the red dot won"
-    yield Section(
-        "Leaderboard", text, table=board[[*board_columns(scores), "stage", "status"]].dropna(axis="columns", how="all")
-    )
-    if len(compared) >= FEWEST_FOR_GRID_MAPS:
-        yield Section("The grid", f"Each network's error {where}.", draw.grid_maps(compared, marked))
-        text = "AIC and MDL are from the training error, and mislead once the weights are nearly as many as the rows."
-        yield Section("Error against size", text, draw.error_against_size(compared))
-
-
-def _model_sections(run: SweepRun, target: Target, scores: TargetScores) -> Iterator[Section]:
-    if len(curves := run.rows_of("curves.csv", target.name)):
-        yield Section("Learning curves", figure=draw.learning_curves(curves))
-    terms = [term for column in run.model.inputs for term in column.terms]
-    if target.single and (diagram := draw.network_diagram(target.single.chain, terms, target.name)):
-        text = f"{target.single.description}. Blue links are positive and orange ones negative; thicker is larger."
-        yield Section("The single network", text, diagram)
-    if len(coefficients := run.rows_of("coefficients.csv", target.name)):
-        logged = ", for the log of the target" if run.folder.manifest.spec["log_target"] else ""
-        text = f"A least-squares polynomial in the inputs' own units{logged}."
-        if test := scores.lack_of_fit:
-            text += f" Lack of fit: F = {test.f:.3g}, p = {test.p:.3g}."
-        yield Section("Response surface", text, table=coefficients)

@@ -73,7 +73,7 @@ class SweepRun(Run):
 
         board = self.rows_of("leaderboard.csv", target)
         if len(board) > 1:
-            yield f"\nThe first of {len(board):,} candidates, on the rows that ranked them:"
+            yield f"\nThe leaders among {len(board):,} candidates, on the rows that ranked them:"
             yield board[board_columns(scores)].head(SHOWN_CANDIDATES)
         if isinstance(scores, ClassTargetScores):
             return
@@ -129,5 +129,6 @@ def _printed_formula(scores: TargetScores) -> Iterator[Block]:
     if scores.formula:
         table = parameter_table(scores)
         yield f"\n{formula_in_words(scores.formula)}"
-        yield table.loc[:, :"95% to"].assign(value=table["value"].map("{:.7g}".format))
+        values = table["value"].map("{:.7g}".format).where(table["stderr"].notna(), "not fixed")
+        yield table.loc[:, :"95% to"].assign(value=values)
         yield from scores.formula.doubts

@@ -19,6 +19,7 @@ from jaxmodels.selection.disputes import disputed_columns
 from jaxmodels.selection.records import Selection
 from jaxmodels.selection.rehearsal import Rehearsal, Round
 from jaxmodels.store.codec import encode
+from jaxmodels.tables.writing import EVERY_DIGIT, to_csv
 from jaxmodels.tabular.study import Study
 from jaxmodels.workers.devices import Device
 from jaxmodels.workers.jobs import Workers, share
@@ -51,8 +52,9 @@ class Searched:
             leaderboard=self.leaderboard,
             predictions=_joined([each.predictions for each in self.conclusions]),
             curves=_joined([each.curves for each in self.conclusions]),
-            coefficients=_joined([each.coefficients for each in self.conclusions]),
         )
+        if len(coefficients := _joined([each.coefficients for each in self.conclusions])):
+            tables["coefficients.csv"] = to_csv(coefficients, digits=EVERY_DIGIT)  # their terms can nearly cancel
         return Results(self.summary, {MODEL: encode(self.model), "data.parquet": data.to_parquet(), **tables})
 
 

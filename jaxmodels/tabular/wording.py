@@ -45,6 +45,10 @@ def verdict(study: Study, target: str, selection: Selection, scores: TargetScore
             f"from first to last. If that goes on, later rows will be missed by {amount(drift.later_rmse)}; the "
             "intervals allow for it."
         )
+    if scores.formula and selection.formula is selection.best:
+        said += study.equation.cautions if study.equation else ()
+        if any(each.stderr is None for each in scores.parameters):
+            said.append("But the data do not fix all of its parameters.")
     return " ".join([*said, *_caveats(study, target, selection, scores)])
 
 
@@ -90,7 +94,7 @@ def _caveats(study: Study, target: str, selection: Selection, scores: AnyScores)
     if len(lines := dataset.lines[[each.row for each in selection.outliers]]):
         yield f"That is without {at_lines(lines)}, set aside as wrong."
     if scores.rows < FEW_ROWS:
-        yield f"Only {scores.rows} rows score it, so the figures and intervals are rough."
+        yield f"Only {scores.rows} rows score it, so these figures are rough."
 
 
 def notes(study: Study, target: str, selection: Selection) -> list[str]:
@@ -104,11 +108,11 @@ def notes(study: Study, target: str, selection: Selection) -> list[str]:
         said.append("The formula could not be fitted to every fold, so it took no part. `fit --formula` says why.")
     finalists = [standing for standing in selection.standings if standing.stage == Stage.FINAL]
     if failed := sum(standing.figures is None for standing in finalists):
-        said.append(f"{failed} candidates diverged or failed; the leaderboard says which.")
+        said.append(f"Candidates that diverged or failed: {failed}. The leaderboard says which.")
     if skipped := sum(standing.merit(selection.rank_by) == math.inf for standing in finalists) - failed:
         said.append(
-            f"{selection.rank_by.upper()} skips {skipped} candidates that have no count of weights, "
-            "or nearly as many weights as training rows."
+            f"Candidates that {selection.rank_by.upper()} skips, for having no count of weights or nearly as many "
+            f"weights as training rows: {skipped}."
         )
     if target in study.limits and not study.spec.range and (guess := limits_note(target, study.limits[target])):
         said.append(guess)

@@ -143,3 +143,23 @@ def test_in_a_sweep_it_competes_and_is_the_single_if_as_good(table, tmp_path, fo
 def test_refusals(fit, table, options, message):
     with pytest.raises(jm.InputError, match=message):
         fit(table, **{"formula": DECAY} | options)
+
+
+@pytest.mark.parametrize(
+    ("formula", "said"),
+    [
+        ("A*exp(-E/(8.314*T))", "divides by 'T (°C)', which is in °C"),
+        ("A*exp(-E/(8.314*(T + 273.15)))*catalist", "Did you mean the column 'catalyst'"),
+        ("A*exp(-E/(R*(T + 273.15)))", "do not fix all of its parameters"),
+    ],
+)
+def test_a_likely_slip_is_in_the_verdict(fit, formula, said):
+    celsius = np.linspace(20, 90, 12)
+    rates = 1e6 * np.exp(-5e4 / (8.314 * (celsius + 273.15))) * np.random.default_rng(0).normal(1, 0.01, 12)
+    table = pd.DataFrame({"T (°C)": celsius, "catalyst": np.arange(12) % 3, "y": rates})
+    assert said in fit(table, formula, folds=2).summary["scores"]["y"]["verdict"]
+
+
+def test_a_column_that_never_changes_is_named(fit, table):
+    with pytest.raises(jm.InputError, match="'other' is always 2"):
+        fit(table.assign(other=2.0), "a*exp(-k*t/other)")

@@ -17,7 +17,6 @@ ALWAYS_RECALCULATE = """<oor:items xmlns:oor="http://openoffice.org/2001/registr
 <item oor:path="/org.openoffice.Office.Calc/Formula/Load">
 <prop oor:name="OOXMLRecalcMode"><value>0</value></prop></item>
 </oor:items>"""
-QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
 
 
 def call(program, *arguments, **options):
@@ -212,29 +211,25 @@ def classes_agree(request, command, tmp_path):
 
 
 @pytest.fixture
-def in_the_page(tmp_path):
-    """Run a profiler's model in Chromium. Each coded row gives its centre, lo, hi, outside and why."""
-    from playwright.sync_api import sync_playwright
-
+def in_the_page(browser, tmp_path):
+    """Run a model in Chromium. Each coded row gives its answers, whether it is outside the data, and why."""
     from jaxmodels.report.page import Page, Section, render_page
+    from jaxmodels.report.what_if import Controls, what_if
 
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    script = """async (rows) => {
-        const { model: text, arrays } = JSON.parse(document.querySelector(".profiler script").textContent);
+    script = """async ([{ model: text, arrays }, rows]) => {
         const model = await unpackModel(text, arrays);
-        return rows.map((x) => ({ ...predictWithInterval(model, x), why: whyOutside(model, x, short) }));
+        return rows.map((x) => ({ ...predictAll(model, x), why: whyOutside(model, x, short) }));
     }"""
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=chromium, args=QUIET.split()).new_page()
+    path, tab = tmp_path / "report.html", browser.new_page()
+    path.write_text(render_page(Page("", [], [], [Section("No charts")])), "utf-8")
+    tab.goto(path.as_uri())
 
-        def run(profiler, x):
-            path = tmp_path / "report.html"
-            path.write_text(render_page(Page("", [], [], [Section("Profiler", profiler=profiler)])).html, "utf-8")
-            tab.goto(path.as_uri())
-            return tab.evaluate(script, x.tolist())
+    def run(model, x):
+        nothing = np.empty(0)
+        controls = Controls(each=[], lines=nothing, measured={target.name: nothing for target in model.targets})
+        return tab.evaluate(script, [vars(what_if(model, controls)), x.tolist()])
 
-        yield run
+    return run
 
 
 @pytest.fixture(params=CONSUMERS)

@@ -39,7 +39,6 @@ from jaxmodels.model.steps import (
     linear,
     taking,
 )
-from jaxmodels.report.profiler import profiler_for
 from jaxmodels.runs.manifest import Manifest
 from jaxmodels.runs.run import open_run
 from jaxmodels.store.codec import decode, encode
@@ -208,13 +207,13 @@ def test_every_kind_of_step_in_the_page(in_the_page, model, run):
     rows = pd.DataFrame(ROWS)[is_known]
     expected = open_run(run).predict(rows)
     x = code(INPUTS, {name: rows[name].to_numpy() for name in rows})
-    domains = [target.domain for target in model.targets]
-    for target in model.targets:
-        found = pd.DataFrame(in_the_page(profiler_for(target, target.best, INPUTS, x, list(rows), domains), x))
+    found = pd.DataFrame(in_the_page(model, x))
+    for place, target in enumerate(model.targets):
+        answers = pd.DataFrame(each[place] for each in found["answers"])[["centre", "lo", "hi"]]
         results = expected[[f"{target.name}_{part}" for part in ("pred", "lo", "hi")]]
-        np.testing.assert_allclose(found[["centre", "lo", "hi"]], results, atol=1e-6)  # its leaves are single precision
-        assert list(found["outside"]) == list(expected["extrapolating"])
-        assert list(found["why"]) == list(expected["prediction_note"])
+        np.testing.assert_allclose(answers, results, atol=1e-6)  # its leaves are single precision
+    assert list(found["outside"]) == list(expected["extrapolating"])
+    assert list(found["why"]) == list(expected["prediction_note"])
 
 
 @pytest.mark.parametrize("kind", ["table", "fire"])
@@ -243,10 +242,10 @@ def test_every_function_of_a_formula(agrees, model, tmp_path):
 
 
 def test_every_function_of_a_formula_in_the_page(in_the_page, model):
-    (target,) = of_formula(model, EVERY_FUNCTION).targets
+    formula = of_formula(model, EVERY_FUNCTION)
     x = np.linspace(-3, 3, 7)[:, None] * np.eye(TERMS)[FIRST]
-    found = pd.DataFrame(in_the_page(profiler_for(target, target.best, INPUTS, x, [INPUTS[0].name]), x))
-    np.testing.assert_allclose(found["centre"], target.best(x).centre, rtol=1e-12)
+    found = [each["answers"][0]["centre"] for each in in_the_page(formula, x)]
+    np.testing.assert_allclose(found, formula.targets[0].best(x).centre, rtol=1e-12)
 
 
 @pytest.mark.parametrize("agrees", ["py", "c", "m"], indirect=True)

@@ -97,6 +97,7 @@ def test_spellings_gaps_and_codes():
     dataset = classes_of(["V-0", "v0", "V0 ", "V-0", "NR", "NR", "none", "n/a", "NR", "-", "?", "not tested"])
     assert dataset.classes["ul94"].labels == ("none", "NR", "V-0")
     assert len(dataset.x) == 8
+    assert any("a dash is taken for a gap: line 10" in note for note in dataset.notes)
     assert classes_of([10, 5, 20] * 4, categorical="ul94").classes["ul94"].labels == ("5", "10", "20")
     assert classes_of([10, 5, 20] * 4, order="20,10,5,0").classes["ul94"].labels == ("20", "10", "5")
     assert classes_of([True, False] * 5).classes["ul94"].graded
@@ -120,7 +121,7 @@ def test_refusals(labels, options, message):
 def test_a_rare_class_is_named_and_spoils_nothing(tmp_path):
     table = TABLE.assign(ul94=TABLE["ul94"].mask(TABLE.index == 7, "5VA"))
     scores = jm.sweep(table, "ul94", tmp_path, **QUICK).summary["scores"]["ul94"]
-    assert scores["learned"] and "'5VA' is too rare to learn (line 8)" in scores["verdict"]
+    assert scores["learned"] and "mean little: '5VA' (line 8)" in scores["verdict"]
 
 
 def test_a_label_that_gives_the_class_away_is_named():
@@ -165,9 +166,22 @@ def test_the_cheapest_setting_that_is_likely_enough(command, tmp_path):
     both = jm.sweep(table, ["ul94", "cost"], tmp_path, **QUICK).folder.path
     found = command("optimize", both, "--minimize", "cost", "--require", "ul94_p_V0=0.7:", "--json").json
     assert found["predicted"]["ul94_p_V0"] == pytest.approx(0.7, abs=0.01)
-    assert "ul94_p_V0 is 50%" in command("optimize", both, "--minimize", "cost", "--require", "ul94=V0").out
+    assert (
+        "ul94_p_V0, a probability, is 50%"
+        in command("optimize", both, "--minimize", "cost", "--require", "ul94=V0").out
+    )
     assert "say which" in command("optimize", both, "--maximize", "ul94").err
     assert "No row of 'ul94' is 'V3'" in command("optimize", both, "--maximize", "ul94=V3").err
+
+
+def test_any_of_several_grades_may_be_required(run):
+    found = optimize(run, require={"ul94": ["V1", "v-0"]}, fix={"phosphorus": 0.5}, suggest=1).predicted
+    assert found["ul94_p_V1_or_V0"] == pytest.approx(found["ul94_p_V1"] + found["ul94_p_V0"])
+    assert suggest(run, maximize="ul94=V1,V0", batch=1).sheet["ul94_p_V1_or_V0"][0] > 0.8
+    with pytest.raises(jm.InputError, match="write 'ul94=V1,V0'"):
+        optimize(run, require="ul94=V1")
+    with pytest.raises(jm.InputError, match="between 0 and 1"):
+        optimize(run, require="ul94_p_V0=80:")
 
 
 def test_suggest_from_a_table_or_a_run(run):
@@ -186,7 +200,9 @@ def test_a_chance_as_a_jax_function(run):
 
 def test_fire_additives_knows_the_order_of_ul94(tmp_path):
     table = TABLE.rename(columns={"phosphorus": "app_pct", "ul94": "UL-94"}).replace({"V0": "V-0"})
+    table.loc[table.index[table["UL-94"] == "NR"][:9], "UL-94"] = ["Fail", "N.R.", "No rating"] * 3
     found = additives.fit(table, tmp_path, **QUICK)
+    assert optimize(found, maximize="UL-94_p_V0", suggest=0).goals == {"UL-94_p_V-0": "maximize"}
     assert found.model.classes["UL-94"].labels == ("NR", "V2", "V1", "V-0")
     assert json.loads((tmp_path / "summary.json").read_text())["scores"]["UL-94"]["learned"]
 

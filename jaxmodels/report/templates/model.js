@@ -47,8 +47,6 @@ function workedOut(expression, x) {
   return apply(...expression.arguments.map((each) => workedOut(each, x)));
 }
 
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-
 const steps = {
   scale(step, x) {
     return Array.from(step.columns, (column, i) => {
@@ -160,14 +158,19 @@ function excludingDomain(model, x) {
   return model.domains.find((domain) => evaluate(domain.flag, x) > 0);
 }
 
-function predictCentre(model, x) {
-  return { centre: evaluate(model.centre, x), outside: Boolean(excludingDomain(model, x)) };
+// An answer for each response: its centre and interval, or its chances.
+function predictAll(model, x) {
+  const answers = model.responses.map((response) => {
+    const made = through(response.centre, x);
+    if (response.labels.length) return { chances: made };
+    const [lo, hi] = Number.isNaN(made[0]) ? [NaN, NaN] : through(response.interval, [made[0], ...x]);
+    return { centre: made[0], lo, hi };
+  });
+  return { answers, outside: Boolean(excludingDomain(model, x)) };
 }
 
-function predictWithInterval(model, x) {
-  const { centre, outside } = predictCentre(model, x);
-  const [lo, hi] = through(model.interval, [centre, ...x]);
-  return { centre, lo, hi, outside };
+function predictOne(model, { response, column }, x) {
+  return { value: through(response.centre, x)[column], outside: Boolean(excludingDomain(model, x)) };
 }
 
 // Why a row is outside the training data, or "". The words are those of `jaxmodels/model/reasons.py`.
@@ -176,12 +179,15 @@ function whyOutside(model, x, spell) {
   if (!domain) return "";
   const strays = steps.beyond(domain.strays, x).flatMap((distance, term) => (distance > 0 ? [term] : []));
   if (strays.length <= domain.strays_allowed) {
+    const pair = domain.apart.findLast((terms) => terms.every((term) => x[term] > 0));
+    if (pair) return `${pair.map((term) => model.owners[term].name).join(" and ")} were never tried together`;
     const isOdd = domain.oddness.length > 0 && evaluate(domain.oddness, x) > 1;
     return isOdd ? model.odd : model.remote;
   }
 
   function describe(term) {
     const { name, kind } = model.owners[term];
+    if (kind === "worked") return `${name} is beyond what was measured`;
     if (Number.isNaN(x[term])) return `${name} is missing`;
     if (kind === "category") return `${name} has a category that no training row had`;
     if (x[term] < domain.low[term]) return `${name} is below the lowest measured (${spell(domain.low[term])})`;
@@ -193,11 +199,9 @@ function whyOutside(model, x, spell) {
   return causes.slice(0, model.strays_named).join(", ") + (unnamed > 0 ? ` and ${unnamed} more` : "");
 }
 
-// `text` is the model as JSON. In place of each array it has a place in `packed`, which is deflated base64.
+// `text` is the model as JSON. In place of each array it has a place in `packed`.
 async function unpackModel(text, packed) {
-  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
-  const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const buffer = await new Response(inflated).arrayBuffer();
+  const buffer = await unpacked(packed).arrayBuffer();
   const arrayTypes = { int32: Int32Array, float32: Float32Array, float64: Float64Array };
   return JSON.parse(text, (_, value) => {
     if (!value?.dtype) return value;
