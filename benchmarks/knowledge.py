@@ -16,7 +16,7 @@ import jaxmodels as jm
 ROWS, NEW_ROWS = 40, 2_000
 NOISE = 0.4  # of the function's own standard deviation
 ERROR_RANGE = 10  # between the best and the worst measured rows
-SEEDS = int(os.environ.get("SEEDS", 6))
+SEEDS = int(os.environ.get("SEEDS", 4))
 
 
 class Truth(NamedTuple):

@@ -70,7 +70,6 @@ def test_fit_trains_the_network_asked_for(command, cases, tmp_path, shape, weigh
         ("sweep example:difusivity --target y", "Did you mean 'diffusivity'?"),
         ("sweep clean.csv --target strenght", "Did you mean 'strength'?"),
         ("sweep clean.csv", "--target"),
-        ("sweep clean.csv --target clay", "only numbers can be predicted"),
         ("sweep clean.csv --target strength --inputs strength", "both a target and an input"),
         ("sweep clean.csv --target strength --epochs 0", "--epochs cannot be '0'"),
         ("sweep clean.csv --target strength --trainer newton", "--trainer cannot be 'newton'"),

@@ -21,7 +21,7 @@ def test_rows_are_made_once_and_never_from_held_rows(monkeypatch):
     assert np.array_equal(calls, [x[:40]])
     assert np.isfinite(augmented.predicted).all()
     assert augmented.train_rows == 40
-    assert augmented.train_mse > plain.train_mse  # least squares on the real rows alone cannot be beaten on them
+    assert augmented.train_loss > plain.train_loss  # least squares on the real rows alone cannot be beaten on them
 
 
 def test_categories_stay_valid_and_unmodelled_descriptors_stay_with_their_molecule():
