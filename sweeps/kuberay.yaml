@@ -1,16 +1,10 @@
-# A sweep as a KubeRay job:  kubectl apply -f sweeps/kuberay.yaml
-# IMAGE stands for your own image with jaxmodels[cluster] installed. Copy the sweep file and its tables to the volume
-# first. Only the head mounts it, and the run folder outlives the cluster: a retried job goes on from there.
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: jaxmodels
-spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests:
-      storage: 10Gi
----
+# A sweep as a job of KubeRay 1.6 or later:
+#
+#   kubectl apply -f sweeps/kuberay_volume.yaml    # once; then copy the sweep file and its tables to that volume
+#   kubectl apply -f sweeps/kuberay.yaml
+#
+# IMAGE stands for your own image, with this project and its cluster extra installed. Only the head mounts the volume.
+# The run folder outlives the job, even after `kubectl delete -f` of this file, and a retried job goes on from there.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
@@ -20,6 +14,8 @@ spec:
   backoffLimit: 3
   shutdownAfterJobFinishes: true
   rayClusterSpec:
+    rayVersion: "2.61.0"  # that of IMAGE
+    authOptions: {mode: token}  # KubeRay makes a token, and gives it to every pod
     headGroupSpec:
       rayStartParams: {num-cpus: "0", disable-usage-stats: "true"}
       template:

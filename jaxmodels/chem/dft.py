@@ -52,7 +52,9 @@ class Energies:
 
 def require_pyscf() -> None:
     if not (find_spec("pyscf") and find_spec("berny")):
-        raise InputError("DFT needs PySCF and pyberny. Install them with: pip install 'jaxmodels[dft]'")
+        raise InputError(
+            "DFT needs two more libraries, and Linux or macOS: pip install --only-binary pyscf pyscf pyberny"
+        )
 
 
 def kohn_sham(atoms: Atoms, charge: int = 0, unpaired: int = 0, rough: bool = False) -> Any:

@@ -14,6 +14,7 @@ from jaxmodels.model.steps import Dense, Join, Trees
 MOST_CELLS = 2_000_000  # a larger table is screened
 COLUMNS_PER_TREE = 100  # at most, and so also the fewest that screening leaves
 BEYOND_ANY_VALUE = 1e30
+CANNOT_LOAD = "XGBoost cannot be loaded. It needs OpenMP: on a Mac, `brew install libomp`. Then add --overwrite."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +42,10 @@ class Boosted(Learner):
         return min(size.columns, max(COLUMNS_PER_TREE, MOST_CELLS // size.rows))
 
     def fit(self, examples: Examples, seed: int) -> Fit:
-        import xgboost
+        try:
+            import xgboost
+        except (ImportError, ValueError) as error:  # its own error is a ValueError, and a page long
+            raise ImportError(CANNOT_LOAD) from error
 
         x, y, classes = examples.x, examples.y, examples.classes
         settings: dict[str, object] = {

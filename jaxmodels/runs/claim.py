@@ -17,6 +17,7 @@ from jaxmodels.errors import InputError
 from jaxmodels.runs.drawn import drawn_files, touched_up
 from jaxmodels.runs.folder import RunFolder
 from jaxmodels.runs.manifest import JOBS, LOCK, MANIFEST, STAGING, Manifest, read_manifest
+from jaxmodels.runs.outputs import refuse_if_ray_deletes
 from jaxmodels.store.codec import is_fingerprint
 from jaxmodels.store.files import Content, checksum, is_draft, set_aside, write_atomically
 
@@ -115,6 +116,7 @@ class Claim:
 @contextmanager
 def claim(path: Path, inputs: Sequence[Path]) -> Iterator[Claim]:
     """Lock a folder that is new, empty or a run's. One that is made here and then left empty is removed again."""
+    refuse_if_ray_deletes(path)
     entries = _entries(path)
     if (path.exists() and not path.is_dir()) or (entries and MANIFEST not in entries):
         raise InputError(f"{path} already exists and is not a run folder. Give --out a new or empty folder.")

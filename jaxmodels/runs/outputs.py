@@ -20,6 +20,7 @@ from jaxmodels.runs.manifest import (
 from jaxmodels.store.files import Content, checksum, opening_checksum, write_atomically
 from jaxmodels.store.reads import files_read
 
+RAY_WORKING_DIRECTORIES = "working_dir_files"  # the folder in which it unpacks each
 RUN_DEPTH = 2  # a run's files lie in its folder or one below, as do the runs of a sweep file
 
 
@@ -30,8 +31,16 @@ def write_output(out: Path, content: Content) -> None:
 
 def check_output(out: Path) -> None:
     """Call it once the inputs are read, so that a name which `write_output` would refuse costs no work."""
+    refuse_if_ray_deletes(out)
     if fault := _why_unwritable(out) or _why_precious(out):
         raise InputError(f"{out} {fault}. Name another file.")
+
+
+def refuse_if_ray_deletes(out: Path) -> None:
+    if RAY_WORKING_DIRECTORIES in out.resolve().parts:
+        raise InputError(
+            f"{out} is in this job's working directory, which Ray deletes. Give --out a path that starts with / or ~."
+        )
 
 
 def _why_unwritable(out: Path) -> str | None:

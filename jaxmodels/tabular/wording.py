@@ -109,6 +109,9 @@ def notes(study: Study, target: str, selection: Selection) -> list[str]:
     finalists = [standing for standing in selection.standings if standing.stage == Stage.FINAL]
     if failed := sum(standing.figures is None for standing in finalists):
         said.append(f"Candidates that diverged or failed: {failed}. The leaderboard says which.")
+    said += dict.fromkeys(
+        f"{each.candidate.learner.name} failed with {each.reason}" for each in selection.standings if each.reason
+    )
     if skipped := sum(standing.merit(selection.rank_by) == math.inf for standing in finalists) - failed:
         said.append(
             f"Candidates that {selection.rank_by.upper()} skips, for having no count of weights or nearly as many "

@@ -21,6 +21,12 @@ from jaxmodels.workers.environment import environment
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
 # In spite of its name this works on Linux too, and is the only way to keep Ray's servers on 127.0.0.1.
 LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+# Jobs on a host that falls silent go elsewhere only when a ping to it fails, which takes 7 minutes by default.
+# Ray's servers hang up on a client that pings more often than once a minute.
+IMPATIENT = {"RAY_grpc_client_keepalive_time_ms": "65000", "RAY_grpc_client_keepalive_timeout_ms": "30000"}
+FROM_OUTSIDE = (
+    "Send the command with `ray job submit`, or first join with `ray start --address HOST:PORT --num-cpus 0`."
+)
 
 
 @contextmanager
@@ -42,7 +48,7 @@ def connected(address: str, cores: int) -> Iterator[ModuleType]:
     on_loopback = is_private or named.startswith(("127.", "localhost"))
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its news of lost workers
-        stack.enter_context(environment(QUIET | LOOPBACK if on_loopback else QUIET))
+        stack.enter_context(environment(QUIET | (LOOPBACK if on_loopback else IMPATIENT)))
         ray = _import_ray()
         if ray.is_initialized() and address == "auto":  # the caller's own connection
             yield ray
@@ -69,6 +75,8 @@ def _initialise(ray: ModuleType, address: str, settings: Mapping[str, object]) -
     try:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR, **settings)
     except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
+        if "No node info found" in str(error.__cause__):
+            raise InputError(f"This machine is not a node of the cluster at {address}. {FROM_OUTSIDE}") from None
         raise InputError(f"Ray could not be reached at {address!r}: {str(error).splitlines()[0]}") from None
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, on_terminate)  # Ray has replaced it
@@ -76,6 +84,10 @@ def _initialise(ray: ModuleType, address: str, settings: Mapping[str, object]) -
 
 def _check_listening(address: str) -> None:
     """Ray itself would retry a wrong address for minutes."""
+    if address.startswith(("ray://", "http://", "https://")):
+        raise InputError(
+            f"--address is that of a cluster's head as its nodes know it, such as HOST:6379. {FROM_OUTSIDE}"
+        )
     host, _, port = address.rpartition(":")
     if not (host and port.isdigit() and int(port) < 65536) or "/" in host:
         raise InputError(f"--address is local, auto or HOST:PORT, not {address!r}.")

@@ -25,11 +25,15 @@ def find_device(wanted: str) -> Device:
     devices = jax.local_devices()
     backend, name = devices[0].platform, devices[0].device_kind
     if wanted not in ("auto", backend):
-        raise InputError(
-            f"Networks are meant for a {wanted.upper()}, but JAX finds only the {backend.upper()}. "
-            f"Install jaxmodels with its {PLATFORMS[wanted]} extra where the device is, or use --device cpu."
-        )
+        raise lack_of(wanted, found=backend)
     return Device(backend, name if len(devices) == 1 else f"{len(devices)} × {name}")
+
+
+def lack_of(wanted: str, found: str) -> InputError:
+    return InputError(
+        f"Networks are meant for a {wanted.upper()}, but JAX finds only the {found.upper()}. "
+        f"Install jaxmodels with its {PLATFORMS[wanted]} extra where the device is, or use --device cpu."
+    )
 
 
 def capable_devices() -> list["jax.Device"]:

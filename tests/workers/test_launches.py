@@ -168,7 +168,7 @@ def test_a_cluster_that_loses_a_node(cluster, files, expected, tmp_path):
     assert finish(process) == expected["exhaustive"]
 
 
-def test_a_gpu_that_is_not_there_is_refused(cluster, files, tmp_path):
+def test_a_gpu_that_is_not_there_is_refused_only_if_it_was_asked_for(cluster, files, expected, tmp_path):
     def refusal(*options):
         process = start(
             files["raced"], tmp_path / "run", "--address", cluster.address, *options, env=cluster.environment
@@ -180,7 +180,9 @@ def test_a_gpu_that_is_not_there_is_refused(cluster, files, tmp_path):
     assert "has no GPU" in refusal("--device", "gpu")
     if not shutil.which("nvidia-smi"):
         cluster.tell("add-gpu")  # a node that claims one, but where JAX finds none
-        assert "JAX finds only the CPU" in refusal()
+        assert "JAX finds only the CPU" in refusal("--device", "gpu")
+        process = start(files["raced"], tmp_path, "--address", cluster.address, env=cluster.environment)
+        assert finish(process) == expected["raced"]
 
 
 def test_an_address_where_nothing_listens(command, tmp_path):

@@ -1,3 +1,4 @@
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -72,3 +73,10 @@ def test_an_absent_accelerator_is_refused(cases, tmp_path):
     with pytest.raises(jm.InputError, match="tpu extra"):
         jm.sweep(cases / "clean.csv", "strength", tmp_path / "run", device="tpu")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_learner_that_cannot_be_loaded_says_what_to_do(command, cases, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    options = ("--target", "strength", "--learners", "linear,xgboost", "--out", tmp_path)
+    ran = command("sweep", cases / "clean.csv", *options)
+    assert (ran.code, ran.err.count("brew install libomp")) == (0, 1)
