@@ -14,7 +14,7 @@ from jaxmodels.model.inputs import Category, Input, Number, are_categories, code
 from jaxmodels.model.lookup import matches
 from jaxmodels.names import loose
 from jaxmodels.tables.choosing import Asked, ChosenInputs, choose_inputs
-from jaxmodels.tables.classes import class_places, find_classes, restating_labels
+from jaxmodels.tables.classes import find_classes, restating_labels
 from jaxmodels.tables.designs import is_small_design
 from jaxmodels.tables.folds import Part, read_parts
 from jaxmodels.tables.grid import at_lines
@@ -22,13 +22,9 @@ from jaxmodels.tables.groups import group_rows
 from jaxmodels.tables.matching import conform, input_columns
 from jaxmodels.tables.quantities import is_dates, possible_days
 from jaxmodels.tables.series import grouping_advice
-from jaxmodels.tables.suspects import (
-    identifier_notes,
-    restatement_caveat,
-    restatement_caveats,
-)
+from jaxmodels.tables.suspects import identifier_notes, restatement_caveat, restatement_caveats
 from jaxmodels.tables.table import Table
-from jaxmodels.tables.targets import stated_variances, with_targets
+from jaxmodels.tables.targets import read_targets, stated_variances, with_targets
 
 RUN_NUMBER = re.compile(r"^(run|order|sequence|seq|trial|exp|test|sample|specimen)", re.IGNORECASE)
 
@@ -160,12 +156,11 @@ def prepare(
             Category(name, ()) if name in classes else Number(name, table.units.get(name, "")) for name in targets
         ]
         test = conform(test, [*inputs, *outputs])
-        notes += [f"{test.source}: {note}" for note in test.notes]
+        tested_columns, test_notes = input_columns(test, inputs), list(test.notes)
+        tested = read_targets(test, targets, classes, test_notes, training=table)
+        notes += [f"{test.source}: {note}" for note in test_notes]
         notes.append(f"Of those rows, the last {added:,} are the test rows of {test.source}.")
-        columns = {name: np.concatenate([columns[name], more]) for name, more in input_columns(test, inputs).items()}
-        tested = {
-            name: class_places(test, name, classes[name]) if name in classes else test.numbers(name) for name in targets
-        }
+        columns = {name: np.concatenate([columns[name], more]) for name, more in tested_columns.items()}
         targets = {name: np.append(values, tested[name]) for name, values in targets.items()}
         variances = {name: np.pad(values, (0, added), "median") for name, values in variances.items()}
         parts = np.append(np.full(len(lines), Part.TRAIN) if parts is None else parts, np.full(added, Part.TEST))

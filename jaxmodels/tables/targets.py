@@ -1,6 +1,6 @@
 """A table's targets as arrays, each with any classes and any stated errors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -18,10 +18,7 @@ def with_targets(
     table: Table, names: Sequence[str], classes: Mapping[str, Classes], logged: bool, notes: list[str]
 ) -> tuple[Table, dict[str, np.ndarray]]:
     """The rows that have any target, and those targets."""
-    targets = {
-        name: class_places(table, name, classes[name]) if name in classes else _target_values(table, name, notes)
-        for name in names
-    }
+    targets = read_targets(table, names, classes, notes, training=table)
     for name, values in targets.items():
         _check_target(table, name, values, logged and name not in classes)
         if name in classes:
@@ -32,6 +29,16 @@ def with_targets(
     if not unmeasured.any():
         return table, targets
     return table.without(unmeasured), {name: y[~unmeasured] for name, y in targets.items()}
+
+
+def read_targets(
+    table: Table, names: Iterable[str], classes: Mapping[str, Classes], notes: list[str], training: Table
+) -> dict[str, np.ndarray]:
+    """`training` decides how a limit such as <18 is read, so that test rows are read alike."""
+    return {
+        name: class_places(table, name, classes[name]) if name in classes else _numbers(table, name, notes, training)
+        for name in names
+    }
 
 
 def stated_variances(table: Table, name: str, y: np.ndarray, notes: list[str]) -> np.ndarray:
@@ -56,14 +63,14 @@ def stated_variances(table: Table, name: str, y: np.ndarray, notes: list[str]) -
     return np.asarray(np.nan_to_num(errors, nan=np.median(stated)).clip(min=stated.min()) ** 2)
 
 
-def _target_values(table: Table, name: str, notes: list[str]) -> np.ndarray:
+def _numbers(table: Table, name: str, notes: list[str], training: Table) -> np.ndarray:
     """Half of a limit far from zero, as in an oxygen index <18, would be a wild value."""
     values = table.numbers(name)
     if name not in table.halved:
         return values
-    is_halved = table.halved[name]
-    others = values[~is_halved & ~np.isnan(values)]
-    is_far = is_halved & (values > NEAR_ZERO * (np.ptp(others) if len(others) else np.inf))
+    trained = training.numbers(name)
+    others = trained[~np.isnan(trained) & ~training.halved.get(name, np.False_)]
+    is_far = table.halved[name] & (values > NEAR_ZERO * (np.ptp(others) if len(others) else np.inf))
     if is_far.any():
         notes.append(f"But for the target {name!r} half is too far below the rest, so the limit itself is used.")
     return np.where(is_far, 2 * values, values)

@@ -119,6 +119,8 @@ def test_classes_and_grades_are_labels(read, cells):
 def test_a_target_below_a_limit(read, low, limit, expected):
     table = read("x,y", f"0.5,{limit}", *(f"{row**2},{low + row}" for row in range(1, 12)))
     assert understood(table).targets["y"][0] == expected
+    tested = prepare(table, SweepSpec(target=["y"]), test=read("x,y", f"0.7,{limit}", "2,20", "3,21"))
+    assert tested.targets["y"][-3:].tolist() == [expected, 20, 21]
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y", "%B %d, %Y", "%Y%m%d"])
