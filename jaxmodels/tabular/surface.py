@@ -30,7 +30,8 @@ def fit_surface(
         return None
     scale = fit_scale(x, compress=False)
     standardised = scale(x)
-    filled = standardised * scale.spread + scale.centre if np.isfinite(scale.spread).all() else standardised
+    varying = x[:, scale.columns]
+    filled = np.where(np.isnan(varying), scale.fill, varying) if np.isfinite(scale.spread).all() else standardised
     places = range(len(scale.columns))
     if parts := mixture_parts(filled):
         filled = as_shares(filled, parts)

@@ -16,6 +16,7 @@ from jaxmodels.model.steps import evaluate
 from jaxmodels.selection.cross_validation import CrossValidator
 from jaxmodels.selection.final import cross_validate
 from jaxmodels.selection.splits import Split, deal_folds
+from jaxmodels.tabular.surface import fit_surface
 from jaxmodels.workers.jobs import share
 from jaxmodels.workers.runner import runner_or_local
 
@@ -67,3 +68,12 @@ def test_more_effort_is_more_work(command, cases):
     quick, normal, thorough = (command(*sweep, effort).json["jobs"] for effort in ("quick", "normal", "thorough"))
     assert quick < normal < thorough
     assert "--effort" in command(*sweep, "quick", "--exhaustive").err
+
+
+def test_a_mixture_with_parts_at_zero_gets_scheffes_surface():
+    for seed in range(40):  # standardising and undoing it leaves a 0 just below 0 in about one table of seven
+        x = 10.0 * np.random.default_rng(seed).multinomial(10, [1 / 3] * 3, size=20)
+        x[:3] = 100 * np.eye(3)
+        found = fit_surface(x, x @ [0.1, 0.2, 0.4], ["a", "b", "c"], quadratic=False).coefficients
+        assert found["term"].tolist() == ["a", "b", "c"]
+        assert found["coefficient"].tolist() == pytest.approx([10, 20, 40])
