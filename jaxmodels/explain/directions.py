@@ -40,7 +40,9 @@ def direction(
         values = column.code(np.array(column.levels[:MOST_LEVELS], object))
     else:
         known = x[~np.isnan(x[:, first]), first]
-        values = np.unique([*np.quantile(known, PROBED_QUANTILES)])[:, None]
+        if not len(known):
+            return Direction("no effect", 0, np.nan)
+        values = np.unique(np.quantile(known, PROBED_QUANTILES))[:, None]
         values = values if len(values) > 1 else np.array([[known.min()], [known.max()]])  # as for a rare additive
     rows = x[np.random.default_rng(0).permutation(len(x))[:PROBED_ROWS]]
     probes = moved(np.repeat(rows, len(values), axis=0), first, np.tile(values, (len(rows), 1)), mixtures)
