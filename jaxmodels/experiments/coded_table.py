@@ -106,9 +106,8 @@ def code_table(data: TableSource, spec: EffectsSpec) -> CodedTable:
     labels = [*resolve_columns(table, spec.categorical), *blocks]
     ignored = resolve_columns(table, spec.ignore)
     ignored += [] if named else mostly_empty(table, [*labels, *ignored], notes)
-    asked = Asked(named and list(dict.fromkeys([*blocks, *named])), ignored, labels, ())
+    asked = Asked(named and list(dict.fromkeys([*blocks, *named])), ignored, labels, computed=(), option="--factors")
     inputs, columns = choose_inputs(table, asked, {response: table.numbers(response)}, notes)
-    notes = [note.replace("--inputs", "--factors") for note in notes]
     if len(inputs) > MOST_FACTORS:
         raise InputError(f"{table.source} has {len(inputs)} factors, and the limit is {MOST_FACTORS}. Name --factors.")
     x = np.column_stack([each.code(columns[each.name])[:, 0] for each in inputs])

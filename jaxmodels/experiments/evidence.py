@@ -63,16 +63,13 @@ def factors_of_table(table: Table, columns: Columns, given: Sequence[str], notes
     targets = {name: table.numbers(name) for name in columns.responses}
     left_out = {*sure, *columns.ignored, *blocks}
     left_out |= {*mostly_empty(table, [*left_out, *columns.responses, *columns.categorical], notes)}
+    asked = Asked(inputs=(), left_out=left_out, categorical=columns.categorical, computed=(), option="--factor")
     try:
-        found = [
-            each.name
-            for each in choose_inputs(table, Asked((), left_out, columns.categorical, ()), targets, notes).inputs
-        ]
+        found = [each.name for each in choose_inputs(table, asked, targets, notes).inputs]
     except InputError:
         if not sure:
             raise
         found = []
-    notes[:] = [note.replace("--inputs", "--factor") for note in notes]
     return [
         name
         for name in map(str, table.frame)

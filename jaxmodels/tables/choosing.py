@@ -20,6 +20,8 @@ from jaxmodels.tables.times import DAYS
 BLOCK = re.compile(r"(?i)(blocks?|blk)([ _]?(no\.?|number|id))?")
 MOST_LEVELS = 2_000
 MOST_CODED_CELLS = 200_000_000
+MOSTLY = 0.5  # of a column's cells
+SWEEPS_OPTION = "--inputs"
 
 
 class Asked(NamedTuple):
@@ -29,6 +31,7 @@ class Asked(NamedTuple):
     left_out: Collection[str]
     categorical: Collection[str]
     computed: Collection[str]  # worked out from a structure, so neither labels nor leaks
+    option: str = SWEEPS_OPTION  # that names the inputs, for notes and refusals
 
 
 class ChosenInputs(NamedTuple):
@@ -45,7 +48,7 @@ class ChosenInputs(NamedTuple):
 
 def choose_inputs(table: Table, asked: Asked, targets: Mapping[str, np.ndarray], notes: list[str]) -> ChosenInputs:
     if clash := [name for name in (*asked.inputs, *asked.categorical) if name in targets]:
-        option = "--inputs" if clash[0] in asked.inputs else "--categorical"
+        option = asked.option if clash[0] in asked.inputs else "--categorical"
         raise InputError(f"{clash[0]!r} is both a target and an input. Take it out of {option}.")
     names = [name for name in asked.inputs or map(str, table.frame) if name not in {*targets, *asked.left_out}]
     if not asked.inputs and (echoes := [name for name in names if _is_prediction(name, table)]):
@@ -54,8 +57,8 @@ def choose_inputs(table: Table, asked: Asked, targets: Mapping[str, np.ndarray],
     chosen = _usable(table, names, asked, notes)
     if not asked.inputs:
         written = chosen.without(asked.computed)
-        chosen = chosen.without(_conversions(written.numbers(), targets, len(chosen.inputs), notes))
-        chosen = chosen.without(_results(table, chosen.without(asked.computed), targets, notes))
+        chosen = chosen.without(_conversions(written.numbers(), targets, len(chosen.inputs), asked.option, notes))
+        chosen = chosen.without(_results(table, chosen.without(asked.computed), targets, asked.option, notes))
     if (cells := len(table.lines) * sum(len(column.terms) for column in chosen.inputs)) > MOST_CODED_CELLS:
         raise InputError(
             f"{table.source} has {cells:,} cells once its categories are coded, and the limit is "
@@ -73,14 +76,14 @@ def _usable(table: Table, names: Sequence[str], asked: Asked, notes: list[str]) 
         if is_doubted and is_dates(table, name):
             notes.append(
                 f"{name!r} is not used as an input: it holds dates. "
-                "Name it in --inputs to use it as a time, or in --categorical as batches."
+                f"Name it in {asked.option} to use it as a time, or in --categorical as batches."
             )
             continue
         column, values = _as_category(table, name, notes) if is_label else describe(table, name, is_computed, notes)
         if (len(column.levels) if isinstance(column, Category) else len(pd.unique(values[~np.isnan(values)]))) < 2:
             constant.append(repr(name))
         elif is_doubted and (reason := identifier_reason(column, values, table)):
-            option = "--smiles" if "smiles" in loose(name) else "--inputs"
+            option = "--smiles" if "smiles" in loose(name) and asked.option == SWEEPS_OPTION else asked.option
             notes.append(f"{name!r} is not used as an input: {reason}. Name it in {option} to use it.")
         elif isinstance(column, Category) and len(column.levels) > MOST_LEVELS:
             raise InputError(
@@ -93,7 +96,9 @@ def _usable(table: Table, names: Sequence[str], asked: Asked, notes: list[str]) 
     if constant:
         notes.append(f"Not used as inputs, because they never change: {listing(constant)}.")
     if not inputs:
-        raise InputError(f"{table.source} has no usable input column. Add one that varies, or name it in --inputs.")
+        raise InputError(
+            f"{table.source} has no usable input column. Add one that varies, or name it in {asked.option}."
+        )
     return ChosenInputs(tuple(inputs), columns)
 
 
@@ -107,7 +112,8 @@ def _is_prediction(name: str, table: Table) -> bool:
 
 def mostly_empty(table: Table, named: Collection[str], notes: list[str]) -> list[str]:
     """Columns such as remarks, which cannot be an experiment's factors unless they are `named`."""
-    found = [name for name in map(str, table.frame) if name not in named and 0.5 < table.frame[name].isna().mean() < 1]
+    gap_shares = table.frame.isna().mean()
+    found = [str(name) for name, share in gap_shares.items() if name not in named and MOSTLY < share < 1]
     if found:
         notes.append(f"Not used as factors, because they are mostly empty: {listing(map(repr, found))}.")
     return found
@@ -144,7 +150,7 @@ def _as_category(table: Table, name: str, notes: list[str]) -> tuple[Input, np.n
 
 
 def _conversions(
-    measured: dict[str, np.ndarray], targets: Mapping[str, np.ndarray], inputs: int, notes: list[str]
+    measured: dict[str, np.ndarray], targets: Mapping[str, np.ndarray], inputs: int, option: str, notes: list[str]
 ) -> list[str]:
     """The inputs that are a target in other units. If all are, the table is a calibration, and they stay."""
     found = {name: target for name, x in measured.items() for target, y in targets.items() if is_conversion(x, y)}
@@ -153,19 +159,21 @@ def _conversions(
     if len(found) == inputs:
         return []
     notes += [
-        f"{name!r} is not used as an input: it restates {target!r} in other units. Name it in --inputs to use it."
+        f"{name!r} is not used as an input: it restates {target!r} in other units. Name it in {option} to use it."
         for name, target in found.items()
     ]
     return list(found)
 
 
-def _results(table: Table, chosen: ChosenInputs, targets: Mapping[str, np.ndarray], notes: list[str]) -> list[str]:
+def _results(
+    table: Table, chosen: ChosenInputs, targets: Mapping[str, np.ndarray], option: str, notes: list[str]
+) -> list[str]:
     found = results_among(table, chosen.inputs, chosen.columns, targets)
     by_reason = defaultdict(list)
     for name, reason in found.items():
         by_reason[reason].append(repr(name))
     notes += [
-        f"Not used as inputs, because they look like {reason}: {listing(names)}. --inputs overrules that."
+        f"Not used as inputs, because they look like {reason}: {listing(names)}. {option} overrules that."
         for reason, names in by_reason.items()
     ]
     return list(found)

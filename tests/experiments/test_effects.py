@@ -8,6 +8,7 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
 import jaxmodels as jm
+from jaxmodels.errors import InputError
 from jaxmodels.experiments import design, effects, suggest
 from jaxmodels.explain.optimum import optimize
 
@@ -117,3 +118,12 @@ def test_run_orders_and_remarks_are_no_factors(surface):
     sheet = surface.assign(Std=order, StdOrder=order, RunOrder=order[::-1], Notes=remarks)
     assert effects(sheet, response="y").equation == approx(effects(surface, response="y").equation)
     assert list(suggest(sheet, maximize="y").sheet)[:4] == ["q", "u", "clay", "y_pred"]
+
+
+def test_advice_names_only_options_that_the_command_has(surface):
+    named = surface.assign(smiles=["C" * (row + 1) for row in range(len(surface))])
+    assert "Name it in --factors to use it" in effects(named, response="y").notes[0]
+    with pytest.raises(InputError, match=r"Take it out of --factors\."):
+        effects(surface, response="y", factors="q,y")
+    with pytest.raises(InputError, match=r"name it in --factor\."):
+        suggest(surface[["y"]].assign(q=1), maximize="y")
