@@ -161,7 +161,9 @@ def _earlier(source: TableSource | None, space: Space) -> tuple[np.ndarray, int,
     is_whole, notes = ~np.isnan(points).any(axis=1), list(table.notes)
     if not is_whole.all():
         notes.append(f"Not counted, for a gap or another level: lines {listing(table.lines[~is_whole])}.")
-    blocks = max((table.frame[name].nunique() for name in map(str, table.frame) if is_block(table, name)), default=0)
+    factors = {dial.name for dial in space.dials}
+    others = [name for name in map(str, table.frame) if name not in factors]
+    blocks = max((table.frame[name].nunique() for name in others if is_block(table, name)), default=0)
     return points[is_whole], blocks, notes
 
 

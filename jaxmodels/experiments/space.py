@@ -100,10 +100,11 @@ def _dial(name: str, value: object) -> Dial:
             raise InputError(f"The range of {name!r} must be LOW:HIGH or LOW:HIGH:STEP, such as 40:100:5.")
         return Dial.of_range(name, low, high, *step)
     labels = list(dict.fromkeys(filter(None, (str(each).strip() for each in np.ravel(np.array(value, object))))))
-    if len(labels) < 2:
-        raise InputError(f"{name!r} needs a range, such as 40:100, or two levels or more, such as a,b.")
     numbers = pd.to_numeric(labels, errors="coerce")
-    return Dial.of_levels(name, numbers.tolist()) if np.isfinite(numbers).all() else Dial.of_labels(name, labels)
+    are_numbers = np.isfinite(numbers).all()
+    if len(set(numbers) if are_numbers else labels) < 2:
+        raise InputError(f"{name!r} needs a range, such as 40:100, or two levels or more, such as a,b.")
+    return Dial.of_levels(name, numbers.tolist()) if are_numbers else Dial.of_labels(name, labels)
 
 
 def _settable_step(low: float, high: float) -> float:

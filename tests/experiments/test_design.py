@@ -133,3 +133,14 @@ def test_constraints_are_mathematics_and_nothing_else():
     for text in ("a*a <= 1", "a", "a/0 < 1", "1 < 2", "a ** 2 = 1", "__import__('os') < a", "a != 1", "(" * 500 + "a"):
         with pytest.raises(InputError, match="--constraint"):
             Constraints.parse(text, names, names)
+
+
+def test_a_factor_called_block_is_no_block_of_earlier_runs():
+    earlier = pd.DataFrame({"block": list("abab"), "t": [0, 0, 1, 1]})
+    sheet = design({"block": ["a", "b"], "t": (0, 1)}, extend=earlier, runs=4).sheet
+    assert list(sheet) == ["block", "t"] and set(sheet["block"]) == {"a", "b"}
+
+
+def test_two_spellings_of_a_number_are_one_level():
+    with pytest.raises(InputError, match="two levels or more"):
+        design(["a=1,1.0", "t=0:1"])
