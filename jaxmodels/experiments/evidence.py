@@ -22,6 +22,7 @@ from jaxmodels.tables.suspects import identifier_reason
 from jaxmodels.tables.table import Table
 
 MOST_LEVELS = 200  # of a category. With more, it only names the candidates
+ROUND_DIGITS, EXACT_DIGITS = 3, 12  # of a mixture's total
 
 
 @dataclass(frozen=True)
@@ -135,11 +136,17 @@ def with_mixture(space: Space, points: np.ndarray, notes: list[str]) -> Space:
     if space.limits.is_equation.any() or not len(ranges) or not (found := mixture_parts(points[:, ranges])):
         return space
     parts = ranges[found].tolist()
-    total = float(f"{np.nanmean(points[:, parts].sum(axis=1)):.3g}")
+    total = _total_meant(points[:, parts].sum(axis=1))
     notes.append(
         f"{listing(space.dials[place].name for place in parts)} add up to {total:g} in the data, and are kept so."
     )
     return replace(space, limits=space.limits.with_total(parts, total))
+
+
+def _total_meant(sums: np.ndarray) -> float:
+    """Sums that differ have been rounded, and stand for a round number. Those that agree are exact."""
+    digits = EXACT_DIGITS if np.isclose(np.nanmin(sums), np.nanmax(sums)) else ROUND_DIGITS
+    return float(f"{np.nanmean(sums):.{digits}g}")
 
 
 class Encoder:

@@ -84,3 +84,9 @@ def test_refusals(command, runs, tmp_path, rows, options, message):
     runs[:rows].to_csv(tmp_path / "runs.csv", index=False)
     ran = command("suggest", tmp_path / "runs.csv", *options.split())
     assert ran.code == 2 and message in ran.err
+
+
+def test_a_mixtures_exact_total_keeps_all_its_digits():
+    a, b = pd.Series([1, 5, 2, 7, 3, 4.5, 6, 2.5]), pd.Series([4, 1, 6, 2.25, 3, 5, 4, 1.5])
+    found = suggest(pd.DataFrame({"a": a, "b": b, "c": 12.75 - a - b, "y": a * b}), maximize="y", batch=2)
+    assert found.sheet[["a", "b", "c"]].sum(axis="columns").tolist() == pytest.approx([12.75, 12.75])
