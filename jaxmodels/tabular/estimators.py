@@ -79,6 +79,14 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
     def _names(self) -> list[str]:
         return list(getattr(self, "feature_names_in_", [f"x{number}" for number in range(self.n_features_in_)]))
 
+    def _name_of(self, column: object) -> object:
+        """A column may be given by its place."""
+        if not isinstance(column, int | np.integer):
+            return column
+        if not -self.n_features_in_ <= column < self.n_features_in_:
+            raise ValueError(f"X has {self.n_features_in_} columns, counted from 0, so there is no column {column}.")
+        return self._names[column]
+
     def _rows(self, X: Inputs, y: ArrayLike | None, groups: ArrayLike | None, sample_weight: ArrayLike | None) -> _Rows:
         """Those of weight 0 are left out."""
         if y is None:
@@ -104,7 +112,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         if "range" in settings:
             settings["range"] = dict.fromkeys(rows.targets, settings["range"])
         for name in {"increasing", "decreasing"} & set(settings):
-            settings[name] = [self._names[each] if isinstance(each, int) else each for each in items(settings[name])]
+            settings[name] = [self._name_of(each) for each in items(settings[name])]
         if GROUPS in rows.frame:
             settings["group"] = GROUPS
         spec = settle(spec_type, settings)

@@ -36,3 +36,12 @@ def test_text_columns_groups_and_intervals(cases):
     assert np.mean((low < y) & (y < high)) > 0.85
     with pytest.raises(ValueError, match="hold"):
         sweep.predict(x.drop(columns="hold"))
+
+
+def test_a_column_given_by_its_place():
+    x = np.random.default_rng(0).random((20, 2))
+    falling = jm.SweepRegressor(["linear"], folds=3, increasing=[np.int64(1)]).fit(x, x @ [3, -1])
+    low, high = falling.predict([[0.5, 0.2], [0.5, 0.8]])
+    assert high >= low - 1e-9
+    with pytest.raises(ValueError, match="no column 2"):
+        jm.SweepRegressor(increasing=[2]).fit(x, x @ [3, -1])
