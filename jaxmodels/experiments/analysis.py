@@ -14,14 +14,16 @@ from jaxmodels.experiments.coded_table import CodedTable, code_table, spelled
 from jaxmodels.experiments.spec import EffectsSpec
 from jaxmodels.keywords import keywords_from
 from jaxmodels.regression.choosing import P_TO_ENTER, P_TO_STAY, Lenth, lenth, scheffe_terms, stepwise, with_simpler
-from jaxmodels.regression.least_squares import LinearFit, Source, anova_table, fit_terms
+from jaxmodels.regression.least_squares import LinearFit, Source, SplitError, anova_table, fit_terms
 from jaxmodels.regression.terms import Term, factorial, independent, matrix_of, width_of
 from jaxmodels.runs.summary import finite_or_none
 from jaxmodels.settings import settle
 from jaxmodels.tables.loading import TableSource
 
 MOST_TERMS = 300
+MOST_INTERACTIONS = 3_000  # of one order, that are searched for contrasts or aliases
 MOST_SATURATED_ROWS = 128
+COMPARED_ROWS = 1_024  # on which two terms must agree to be aliases
 SAME_COLUMN = 1 - 1e-9  # a correlation
 
 
@@ -57,10 +59,8 @@ def effects(data: TableSource, **options: object) -> Effects:
     tested = fit.lack_of_fit(np.hstack(table.coding))
     aliases = _aliases(table, terms)
     notes += [f"{term} cannot be told from {listing(others)}." for term, others in aliases.items()]
-    if tested and tested[0].p < P_TO_ENTER:
-        notes.append(
-            f"The model misses by more than the repeats scatter (p = {tested[0].p:.2g}), so it lacks something."
-        )
+    if tested and (p := tested.lack_of_fit.p) < P_TO_ENTER:
+        notes.append(f"The model misses by more than the repeats scatter (p = {p:.2g}), so it lacks something.")
     if not fit.error.df:
         notes.append("The terms use up every row, so there is no error to test them against.")
 
@@ -74,7 +74,7 @@ def effects(data: TableSource, **options: object) -> Effects:
         adjusted_r2=finite_or_none(fit.adjusted_r2),
         predicted_r2=finite_or_none(fit.predicted_r2),
         residual_sd=finite_or_none(np.sqrt(fit.variance)),
-        lack_of_fit=tested and {"f": tested[0].f, "df": tested[0].df, "pure_error_df": tested[1].df, "p": tested[0].p},
+        lack_of_fit=tested and _lack_of_fit(tested),
         centres={factor.name: factor.centre for factor in table.factors if factor.centre},
         equation=_equation(table, fit),
         aliases=aliases,
@@ -83,13 +83,18 @@ def effects(data: TableSource, **options: object) -> Effects:
     )
 
 
+def _lack_of_fit(tested: SplitError) -> dict[str, float]:
+    lack, pure = tested
+    return {"f": lack.f, "df": lack.df, "pure_error_df": pure.df, "p": lack.p}
+
+
 def _lenth(table: CodedTable) -> Lenth | None:
     is_two_level = all(np.isin(columns.round(9), (-1, 1)).all() for columns in table.coding)
     if table.parts or not is_two_level or len(table.y) > MOST_SATURATED_ROWS:
         return None
     terms = table.always
     for highest in range(1, min(len(table.places), len(table.y).bit_length()) + 1):
-        if len(terms) < len(table.y) and comb(len(table.places), highest) <= 10 * MOST_TERMS:
+        if len(terms) < len(table.y) and comb(len(table.places), highest) <= MOST_INTERACTIONS:
             terms = independent([*terms, *factorial(table.places, highest)], table.coding)
     return lenth(terms, table.coding, table.y)
 
@@ -174,11 +179,11 @@ def _equation(table: CodedTable, fit: LinearFit) -> dict[str, float]:
 
 def _aliases(table: CodedTable, terms: Sequence[Term]) -> dict[str, list[str]]:
     """For each term, those of up to three factors that are the same column in these runs."""
-    rivals = table.terms_of("special-cubic" if comb(len(table.places), 3) <= 10 * MOST_TERMS else "quadratic")
+    rivals = table.terms_of("special-cubic" if comb(len(table.places), 3) <= MOST_INTERACTIONS else "quadratic")
     rivals = [term for term in dict.fromkeys([*terms, *rivals]) if term and len(table.column_names(term)) == 1]
     if table.parts or not rivals:
         return {}
-    columns = matrix_of(rivals, [columns[: MOST_SATURATED_ROWS * 8] for columns in table.coding])
+    columns = matrix_of(rivals, [columns[:COMPARED_ROWS] for columns in table.coding])
     columns -= columns.mean(axis=0)
     columns /= np.maximum(np.linalg.norm(columns, axis=0), 1e-9)
     found = {}

@@ -29,6 +29,11 @@ class Source(NamedTuple):
         return self._replace(f=f, p=float(fdtrc(self.df, error.df, f)))
 
 
+class SplitError(NamedTuple):
+    lack_of_fit: Source  # tested against the other
+    pure_error: Source  # the scatter among rows with the same settings
+
+
 @dataclass(frozen=True, eq=False)
 class LinearFit:
     """Its terms must be independent, and imply an intercept."""
@@ -95,14 +100,14 @@ class LinearFit:
         """That each row of weights makes the coefficients add up to 0."""
         return self._tested(weights @ self.coefficients, weights @ self.covariance @ weights.T)
 
-    def lack_of_fit(self, settings: np.ndarray) -> tuple[Source, Source] | None:
-        """It, and the pure error that it is tested against: the scatter among rows with the same settings."""
+    def lack_of_fit(self, settings: np.ndarray) -> SplitError | None:
+        """None unless some settings are repeated, and the model leaves room to miss them."""
         repeats = pd.Series(self.y).groupby(np.unique(settings, axis=0, return_inverse=True)[1])
         pure = Source(float(np.sum((self.y - repeats.transform("mean")) ** 2)), len(self.y) - repeats.ngroups)
         lack = Source(max(self.error.sum_sq - pure.sum_sq, 0), self.error.df - pure.df)
         if min(lack.df, pure.df) < 1 or pure.sum_sq <= NO_SCATTER * self.y @ self.y:
             return None
-        return lack.against(pure), pure
+        return SplitError(lack.against(pure), pure)
 
     def _tested(self, values: np.ndarray, covariance: np.ndarray) -> Source:
         return Source(float(values @ np.linalg.solve(covariance, values)), len(values)).against(self.error)
