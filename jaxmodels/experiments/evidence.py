@@ -8,8 +8,8 @@ import pandas as pd
 
 from jaxmodels.errors import InputError, listing
 from jaxmodels.experiments.space import Dial, Space
-from jaxmodels.explain.experiments import choice_features, number_features, unlike_levels
 from jaxmodels.explain.factors import is_discrete
+from jaxmodels.explain.features import choice_features, number_features, unlike_levels
 from jaxmodels.features.formulas import formula_name
 from jaxmodels.model.derived import is_feature_of, molecule_columns
 from jaxmodels.model.inputs import Category, Input, Number

@@ -9,13 +9,14 @@ import scipy  # its parts load on first use
 from jaxmodels.learners.gaussian_process import Hyperparameters, LogPrior, negative_log_likelihood
 from jaxmodels.model.steps import matern
 
-MOST_ROWS = 600  # the best half of these, and a sample of the rest
+MOST_ROWS = 600
 TUNING_ROWS = 200
 PIECE = 250  # points whose kernels are worked out together, so that they stay in the cache
 MOST_EVALUATIONS = 30
-NOISE_PRIOR = LogPrior(centre=-5.0, width=1.5, limits=(-4, 4))  # the limits are in widths
-CLASS_NOISE_PRIOR = LogPrior(centre=-1.0, width=0.3, limits=(-4, 4))  # a smooth surface misses a step of 1 or 0
-VARIANCE_PRIOR = LogPrior(centre=0.0, width=1.0, limits=(-4, 4))
+LIMITS = (-4, 4)  # in widths of a prior, which are the units of the search
+NOISE_PRIOR = LogPrior(centre=-5.0, width=1.5, limits=LIMITS)
+CLASS_NOISE_PRIOR = LogPrior(centre=-1.0, width=0.3, limits=LIMITS)  # a smooth surface misses a step of 1 or 0
+VARIANCE_PRIOR = LogPrior(centre=0.0, width=1.0, limits=LIMITS)
 USUAL_LENGTH, LENGTH_WIDTH = 0.7, 0.5  # a few rows cannot tell the factors' lengths far apart
 ADDITIVE_LENGTH = 3.0
 # Runs gather where it is good, so far from them a response is likely worse than their mean: by so many deviations.
@@ -33,10 +34,7 @@ class Belief:
     def __init__(self, features: Features, y: np.ndarray, ideal: float, is_class: bool = False) -> None:
         """For a class, `y` is 1 or 0."""
         self._noise_prior = CLASS_NOISE_PRIOR if is_class else NOISE_PRIOR
-        merit = np.sign(ideal) * y if np.isinf(ideal) else -np.abs(y - np.nan_to_num(ideal, nan=np.median(y)))
-        ranked = np.argsort(-merit, kind="stable")
-        rest = np.random.default_rng(0).permutation(ranked[MOST_ROWS // 2 :])
-        rows = np.random.default_rng(0).permutation(np.append(ranked[: MOST_ROWS // 2], rest[: MOST_ROWS // 2]))
+        rows = _telling_rows(y, ideal)
         self.features, y = [each[rows] for each in features], y[rows]
         scores = scipy.special.ndtri((scipy.stats.rankdata(y) - 0.5) / len(y)) + _standardised(y)
         self.scores = _standardised(scores) + (PESSIMISM * np.sign(ideal) if np.isinf(ideal) and not is_class else 0)
@@ -57,8 +55,9 @@ class Belief:
     def settings(self) -> Hyperparameters:
         tuning = [each[:TUNING_ROWS] for each in self.features]
         owners = np.repeat(np.arange(len(tuning)), [each.shape[1] for each in tuning])
-        length = LogPrior(np.log(USUAL_LENGTH * np.sqrt(len(tuning))), LENGTH_WIDTH, limits=(-4, 4))
-        priors = [self._noise_prior, VARIANCE_PRIOR, VARIANCE_PRIOR, *[length] * len(tuning)]
+        length = LogPrior(np.log(USUAL_LENGTH * np.sqrt(len(tuning))), LENGTH_WIDTH, LIMITS)
+        variances = [self._noise_prior, VARIANCE_PRIOR, VARIANCE_PRIOR]  # of the noise, the surface and the curves
+        priors = [*variances, *[length] * len(tuning)]
         centres, widths = np.array([prior[:2] for prior in priors]).T
         x, additive = np.hstack(tuning), [_additive(tuning, tuning)]
 
@@ -68,9 +67,9 @@ class Belief:
 
         def objective(surprise: np.ndarray) -> tuple[float, np.ndarray]:
             value, slope = negative_log_likelihood(unpacked(surprise), x, self.scores[:TUNING_ROWS], additive)
-            return value + surprise @ surprise / 2, np.append(
-                slope[:3], np.bincount(owners, slope[3:])
-            ) * widths + surprise
+            by_variance, by_column = np.split(slope, [len(variances)])
+            by_factor = np.bincount(owners, by_column)  # a factor's columns share its length
+            return value + surprise @ surprise / 2, np.append(by_variance, by_factor) * widths + surprise
 
         limits, options = [prior.limits for prior in priors], {"maxfun": MOST_EVALUATIONS, "ftol": 1e-4}
         return unpacked(scipy.optimize.minimize(objective, 0 * centres, jac=True, bounds=limits, options=options).x)
@@ -106,6 +105,15 @@ class Outlook:
         taught = (shared - self._explained[:, point] @ self._explained) / np.sqrt(self.variance[point] + self.noise)
         self._explained = np.vstack([self._explained, taught])
         self.variance = np.maximum(self.variance - taught**2, 0)
+
+
+def _telling_rows(y: np.ndarray, ideal: float) -> np.ndarray:
+    """Up to `MOST_ROWS`, in a random order: half are those nearest the ideal, and half a sample of the rest."""
+    merit = np.sign(ideal) * y if np.isinf(ideal) else -np.abs(y - np.nan_to_num(ideal, nan=np.median(y)))
+    half = MOST_ROWS // 2
+    best, rest = np.split(np.argsort(-merit, kind="stable"), [half])
+    sampled = np.random.default_rng(0).permutation(rest)[:half]
+    return np.random.default_rng(0).permutation(np.append(best, sampled))
 
 
 def _additive(a: Features, b: Features) -> np.ndarray:

@@ -14,8 +14,6 @@ from jaxmodels.model.spread import NORMAL_REACH
 
 OPTIMISM = 1.0  # standard deviations of doubt that count in a point's favour
 APART = 0.12  # of a range, between two runs of a batch whose settings are free
-NUMBER_SCALE = 3.2  # features per range, which gives evenly spread values a deviation near 1
-CATEGORY_SCALE = 0.5
 PROMISING_QUANTILE = 0.9  # of the points, by what is expected of them
 TIE_BREAK = 1e-4  # many points may be hoped to hit a value, and then what is expected of them decides
 LEAST_CHANCE = 1e-300
@@ -124,18 +122,3 @@ def next_experiments(
         chosen.append(Suggestion(point, "promising" if is_good else "uncertain"))
         plan(point)
     return chosen
-
-
-def number_features(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    """A gap counts as the middle."""
-    return np.asarray(np.nan_to_num(NUMBER_SCALE * (values - (low + high) / 2) / (high - low or 1))[:, None])
-
-
-def choice_features(places: np.ndarray, of_levels: np.ndarray) -> np.ndarray:
-    """A gap counts as the average level."""
-    with_average = np.vstack([of_levels, of_levels.mean(axis=0)])
-    return np.asarray(with_average[np.nan_to_num(places, nan=-1).astype(int)])
-
-
-def unlike_levels(count: int) -> np.ndarray:
-    return CATEGORY_SCALE * np.eye(count)

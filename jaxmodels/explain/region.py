@@ -10,8 +10,8 @@ from jaxmodels.arrays import column_ends
 from jaxmodels.errors import InputError, listing
 from jaxmodels.explain import typed
 from jaxmodels.explain.constraints import Constraints
-from jaxmodels.explain.experiments import choice_features, number_features, unlike_levels
 from jaxmodels.explain.factors import Factor, Inputs, Mixture, find_mixtures
+from jaxmodels.explain.features import choice_features, number_features, unlike_levels
 from jaxmodels.model.domain import Domain
 from jaxmodels.model.lookup import resolve
 from jaxmodels.model.steps import evaluate
