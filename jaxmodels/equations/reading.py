@@ -131,9 +131,9 @@ def _names(syntax: Syntax) -> tuple[list[Word], list[Word]]:
     values = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
     used = {node.id for node in values if not (node in bases and syntax.words[node.id] == Word("e", is_known=False))}
     words = [word for name, word in syntax.words.items() if name in used]
-    return [word for word in words if word.is_known], [
-        word for word in words if not word.is_known and word.text not in CONSTANTS
-    ]
+    inputs = [word for word in words if word.is_known]
+    parameters = [word for word in words if not word.is_known and word.text not in CONSTANTS]
+    return inputs, parameters
 
 
 def _expression(node: ast.expr, words: Mapping[str, Word], place: Callable[[Word], Column], room: int) -> Expression:

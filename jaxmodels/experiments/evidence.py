@@ -40,10 +40,8 @@ class Columns:
 
 def factors_of_run(run: Run) -> list[str]:
     """What is set, where its model may take what is worked out from that."""
-    molecules, formulas = (
-        molecule_columns(run.model.derived),
-        [each for each in run.model.derived if not each.is_molecular],
-    )
+    molecules = molecule_columns(run.model.derived)
+    formulas = [each for each in run.model.derived if not each.is_molecular]
     names = [
         *molecules,
         *(column.name for column in run.model.inputs),
@@ -127,7 +125,8 @@ def dial_over(tables: Sequence[Table], name: str, columns: Columns) -> Dial:
     values = np.concatenate([table.numbers(name) for table in tables])
     if np.isnan(values).all():
         raise InputError(f"{tables[0].source}: {name!r} is empty. Name it in --ignore.")
-    return Dial.of_range(name, float(np.nanmin(values)), float(np.nanmax(values)), step=is_discrete(column, values))
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    return Dial.of_range(name, low, high, step=1) if is_discrete(column, values) else Dial.of_range(name, low, high)
 
 
 def with_mixture(space: Space, points: np.ndarray, notes: list[str]) -> Space:

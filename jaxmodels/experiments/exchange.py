@@ -15,6 +15,7 @@ POOL_DRAWS = 12_000
 LARGEST_POOL = 2_500  # with more points than this, the search moves one factor at a time instead
 # The search ends after so many swaps have been weighed, or so many fresh tries have brought nothing.
 MOST_WEIGHED = 4e8
+STEP_OVERHEAD = 10_000  # the fixed cost of a step, as so many swaps
 PATIENCE = 900
 FRESH_EVERY = 50  # idle tries, after which one starts from nothing
 SHAKEN_SHARE = 0.15  # of the runs, which a fresh try replaces at random
@@ -98,7 +99,9 @@ class Search:
             gains = self._gains(np.linalg.inv(self._information(columns)), columns[[run]], own)[0]
             if gains.max() > LEAST_GAIN:
                 points[run], columns[run] = options[gains.argmax(), run], own[gains.argmax()]
-        self.weighed += len(points) * (20 * columns.shape[1] ** 2 + 10_000)  # in the time that so many swaps take
+        self.weighed += len(points) * (
+            20 * columns.shape[1] ** 2 + STEP_OVERHEAD
+        )  # in the time that so many swaps take
         return Found(self.merit(points), points)
 
     def _exchanged(self, points: np.ndarray, pool: np.ndarray) -> Found:
@@ -110,7 +113,7 @@ class Search:
             inverse, gains = np.linalg.inv(self._information(columns)), np.empty((len(points), len(pool)))
             for kind, own in enumerate(by_block):
                 gains[kind_of == kind] = self._gains(inverse, columns[kind_of == kind], own)
-            self.weighed += gains.size + 10_000
+            self.weighed += gains.size + STEP_OVERHEAD
             run, choice = np.unravel_index(gains.argmax(), gains.shape)
             if gains[run, choice] <= LEAST_GAIN:
                 break

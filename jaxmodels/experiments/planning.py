@@ -145,7 +145,8 @@ def _space(dials: list[Dial], constraints: str | Sequence[str], spec: DesignSpec
         rule = f"{listing(dials[place].name for place in parts)} add up to {total}"
         remedy = 'For other parts or another total, give their sum, such as --constraint "a + b + c = 1".'
         low, high = space.low[parts], space.high[parts]
-        if not low.sum() < total < high.sum() or (low.sum() - low + (low + high) / 2 > total).sum() > 1:
+        cannot_reach_middle = low.sum() - low + (low + high) / 2 > total  # even with the others at their lowest
+        if not low.sum() < total < high.sum() or cannot_reach_middle.sum() > 1:
             raise InputError(f"These ranges leave little or no room for a mixture in which {rule}. {remedy}")
         return replace(space, limits=space.limits.with_total(parts, total)), [f"{rule}. {remedy}"]
     return space, []

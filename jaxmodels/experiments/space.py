@@ -137,11 +137,20 @@ class Space:
     def high(self) -> np.ndarray:
         return np.array([dial.high for dial in self.dials], float)
 
+    @property
+    def has_levels(self) -> np.ndarray:
+        """For each dial."""
+        return np.array([bool(dial.levels) for dial in self.dials])
+
+    @property
+    def spans(self) -> np.ndarray:
+        """Never 0, so that they can be divided by."""
+        return np.where(self.high > self.low, self.high - self.low, 1)
+
     @cached_property
     def corners(self) -> np.ndarray:
         """Of the region that the limits leave: the furthest points in random directions, as one linear programme."""
-        span = np.where(self.high > self.low, self.high - self.low, 1)
-        aims = np.random.default_rng(0).normal(size=(CORNER_SEARCHES, len(span))) / span
+        aims = np.random.default_rng(0).normal(size=(CORNER_SEARCHES, len(self.dials))) / self.spans
         each = scipy.sparse.kron(scipy.sparse.eye(CORNER_SEARCHES), self.limits.weights)
         low, high, least, most = (np.tile(end, CORNER_SEARCHES) for end in (self.low, self.high, *self.limits[1:]))
         found = scipy.optimize.milp(aims.ravel(), bounds=(low, high), constraints=(each, least, most))
@@ -160,7 +169,7 @@ class Space:
         """Points at the ends and middles of the ranges, and at the corners, edges and faces of the limited region."""
         points = self.at(rng.integers(3, size=(count, len(self.dials))) / 2)
         listed = self.at(rng.random(points.shape))
-        points = np.where([bool(dial.levels) for dial in self.dials], listed, points)
+        points = np.where(self.has_levels, listed, points)
         if self.limits.is_limited.any():
             drawn = self.corners[rng.integers(len(self.corners), size=(3, count))]
             blends = [np.where(self.limits.is_limited, drawn[:size].mean(axis=0), points) for size in (1, 2, 3)]
@@ -171,11 +180,12 @@ class Space:
         """Points that differ from these in a few dials, by about `reach` of their ranges or by any level."""
         points = np.repeat(points, each, axis=0)
         moved = np.clip(points + reach * rng.normal(size=points.shape) * (self.high - self.low), self.low, self.high)
-        moved = np.where([bool(dial.levels) for dial in self.dials], self.at(rng.random(points.shape)), moved)
+        moved = np.where(self.has_levels, self.at(rng.random(points.shape)), moved)
         draws = rng.random(points.shape)
         changes = (draws < 1 / len(self.dials)) | (draws == draws.min(axis=1, keepdims=True))
-        ease = np.where([bool(dial.levels) for dial in self.dials], 0, self.high - self.low)
-        return self.settle(self.limits.approach(np.where(changes, moved, points), self.low, self.high, ease), False)
+        ease = np.where(self.has_levels, 0, self.high - self.low)
+        near = self.limits.approach(np.where(changes, moved, points), self.low, self.high, ease)
+        return self.settle(near, required=False)
 
     def at(self, shares: np.ndarray) -> np.ndarray:
         return np.column_stack([dial.at(own) for dial, own in zip(self.dials, shares.T, strict=True)])
@@ -209,10 +219,9 @@ class Space:
 
     def distances(self, points: np.ndarray, point: np.ndarray) -> np.ndarray:
         """A whole range is 1, and so is another category."""
-        apart = np.abs(points - point) / np.where(self.high > self.low, self.high - self.low, 1)
-        return np.asarray(
-            np.linalg.norm(np.where([bool(dial.labels) for dial in self.dials], apart > 0, apart), axis=1)
-        )
+        apart = np.abs(points - point) / self.spans
+        is_category = [bool(dial.labels) for dial in self.dials]
+        return np.asarray(np.linalg.norm(np.where(is_category, apart > 0, apart), axis=1))
 
     def frame(self, points: np.ndarray) -> pd.DataFrame:
         columns = {}

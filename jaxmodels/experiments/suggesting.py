@@ -74,7 +74,7 @@ class _Adviser:
         space = self.space
         measured = np.clip(self.points[~np.isnan(self.points).any(axis=1)][-POOL:], space.low, space.high)
         points = newest = np.vstack(
-            [space.sample(POOL, rng), space.outline(POOL // 4, rng), space.settle(measured, False)]
+            [space.sample(POOL, rng), space.outline(POOL // 4, rng), space.settle(measured, required=False)]
         )
         worths = np.empty(0)
         for reach in REFINING_REACHES:
@@ -88,12 +88,11 @@ class _Adviser:
     def choose(self, points: np.ndarray, count: int, are_free: bool) -> tuple[list[int], pd.DataFrame]:
         """Places among the points, and what is predicted for them. No setting is given twice."""
         every = np.vstack([points, self.planned])
-        is_new = (
-            ~pd.DataFrame(np.vstack([self.points, every])).astype("float32").duplicated().to_numpy()[len(self.points) :]
-        )
+        run_first = pd.DataFrame(np.vstack([self.points, every]), dtype="float32")  # so that rounding makes none new
+        is_new = ~run_first.duplicated().to_numpy()[len(self.points) :]
         forecasts = self.forecasts(every)
         predictions = {name: each.prediction for name, each in forecasts.items()}
-        is_open = is_new & self.space.limits.hold(every) if not are_free else is_new
+        is_open = is_new if are_free else is_new & self.space.limits.hold(every)
         is_open &= np.isfinite([each.centre for each in predictions.values()]).all(axis=0)
         distances = (lambda point: self.space.distances(every, every[point])) if are_free else None
         chosen = next_experiments(self.goals, forecasts, is_open, range(len(points), len(every)), count, distances)
@@ -147,9 +146,7 @@ def suggest(
     spec, given = settle(SuggestSpec, options), parse_dials(factor)
     if given and candidates is not None:
         raise InputError("Give either --factor or --candidates. To narrow a list, use --constraint.")
-    run = (
-        open_sweep(data)[0] if isinstance(data, Run) or (isinstance(data, str | Path) and Path(data).is_dir()) else None
-    )
+    run = _run_in(data)
     table = from_frame(run.data) if run else load_table(data, spec)  # type: ignore[arg-type]
     names = [each.name for each in run.model.targets] if run else list(map(str, table.frame))
     classes = run.model.classes if run else possible_classes(table)
@@ -176,6 +173,13 @@ def suggest(
     sheet = listed.frame.iloc[places].reset_index(drop=True) if listed else space.frame(points[places])
     sheet = sheet.drop(columns=list(predicted), errors="ignore").join(predicted)
     return Suggestions(sheet, [*notes, *_remarks(adviser, points[places], spec.batch)])
+
+
+def _run_in(data: TableSource | Run) -> Run | None:
+    """None for a table."""
+    if isinstance(data, Run) or (isinstance(data, str | Path) and Path(data).is_dir()):
+        return open_sweep(data)[0]
+    return None
 
 
 def _with_chances(table: Table, goals: Sequence[Goal], classes: Mapping[str, Classes]) -> Table:

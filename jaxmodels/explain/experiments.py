@@ -48,11 +48,8 @@ class Forecast:
             doubt = OPTIMISM * self.modelled.spread * np.sqrt(outlook.variance / (outlook.variance + outlook.noise))
             return np.asarray(np.clip(ideal, self.modelled.centre - doubt, self.modelled.centre + doubt))
         doubt = OPTIMISM * np.sqrt(outlook.variance)
-        return np.asarray(
-            np.clip(
-                ideal, outlook.belief.to_values(outlook.mean - doubt), outlook.belief.to_values(outlook.mean + doubt)
-            )
-        )
+        low, high = outlook.belief.to_values(np.array([outlook.mean - doubt, outlook.mean + doubt]))
+        return np.asarray(np.clip(ideal, low, high))
 
 
 class ClassForecast(Forecast):

@@ -16,6 +16,7 @@ from jaxmodels.model.fitted import Model, Prediction
 from jaxmodels.model.steps import evaluate
 
 ALMOST = 0.99  # of a goal that counts as met
+ALREADY_RUN = 1e-6  # in reaches: a point this near to a row is that row
 FORBIDDEN = 1e6  # the cost of leaving the data, above that of missing any requirement
 # An input matters if moving it this far in from its edge costs this much desirability, and this many spreads of a goal.
 INWARDS, LEAST_LOSS, LEAST_SHIFT = 0.25, 0.01, 0.1
@@ -110,7 +111,7 @@ class Problem:
                 bool(goal.of_class),
             )
             forecasts[goal.name] = Forecast(Outlook(belief, features), self.predictors[goal.name](x))
-        is_open = (region.remoteness(points) > 1e-6) & (points != optimum).any(axis=1)
+        is_open = (region.remoteness(points) > ALREADY_RUN) & (points != optimum).any(axis=1)
         chosen = next_experiments(
             self.goals, forecasts, is_open, [0], count, lambda at: region.distances(points, points[[at]])[:, 0]
         )
@@ -122,9 +123,8 @@ class Problem:
 
         def met(points: np.ndarray) -> np.ndarray:
             centres = self.centres(points)
-            return np.where(
-                self._cost(points, centres) < 0, [goal.met(centres[goal.name]) for goal in aimed], -np.inf
-            ).T
+            is_allowed = self._cost(points, centres) < 0
+            return np.where(is_allowed, [goal.met(centres[goal.name]) for goal in aimed], -np.inf).T
 
         return [self.setting(point) for point in trade_off.front(met, self.region, points, rng)]
 
@@ -133,11 +133,10 @@ class Problem:
         centres = self.centres(points)
         for goal in self.goals:
             value, elsewhere = np.array(best.predicted[goal.name]), centres[goal.name]
+            aim = goal.aim if isinstance(goal.aim, float) else goal.enough
             if goal.shortfall(value):
                 is_possible, wanted = not goal.shortfall(elsewhere).all(), "keep to its limits"
-            elif (aim := goal.aim if isinstance(goal.aim, float) else goal.enough) is not None and goal.met(
-                value
-            ) < ALMOST:
+            elif aim is not None and goal.met(value) < ALMOST:
                 is_possible, wanted = goal.met(elsewhere).max(initial=0) > ALMOST, f"reach {aim:g}"
             else:
                 continue

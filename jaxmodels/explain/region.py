@@ -255,13 +255,12 @@ class Region:
             if low >= high or factor.levels or _is_switch(factor):
                 continue
             width = EDGE_WIDTH * (high - low)
-            totals = [mixture.total for mixture in self.mixtures if place in mixture.parts]
+            wholes = [mixture.total for mixture in self.mixtures if place in mixture.parts]
+            if PERCENT.search(factor.name):
+                wholes.append(100)
             if abs(point[place] - low) <= width and low != 0:
                 found[factor.name] = "lower end of the data" if low == self.data_low[place] else "lower bound"
-            elif abs(point[place] - high) <= width and high not in (
-                *totals,
-                *([100] if PERCENT.search(factor.name) else []),
-            ):
+            elif abs(point[place] - high) <= width and high not in wholes:
                 found[factor.name] = "upper end of the data" if high == self.data_high[place] else "upper bound"
         return found
 

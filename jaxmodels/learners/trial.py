@@ -82,9 +82,8 @@ class Trial:
 
     @property
     def _synthetic_rows(self) -> int:
-        return max(candidate.augment_rows or 0 for candidate in self.candidates) or usual_synthetic_rows(
-            len(self.train)
-        )
+        asked = max(candidate.augment_rows or 0 for candidate in self.candidates)
+        return asked or usual_synthetic_rows(len(self.train))
 
     @property
     def parts(self) -> tuple["Trial", ...]:

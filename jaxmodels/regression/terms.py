@@ -56,9 +56,9 @@ def as_numbers(x: np.ndarray) -> Coding:
 def columns_of(term: Term, coding: Coding) -> np.ndarray:
     columns = np.ones((len(coding[0]), 1))
     for place in term:
-        columns = (columns[:, :, None] * coding[place][:, None, :]).reshape(
-            len(columns), columns.shape[1] * coding[place].shape[1]
-        )
+        products = columns[:, :, None] * coding[place][:, None, :]
+        rows, earlier, own = products.shape
+        columns = products.reshape(rows, earlier * own)
     return columns
 
 
@@ -75,7 +75,8 @@ def spans_of(terms: Iterable[Term], coding: Coding) -> dict[Term, range]:
     """Each term's columns in the matrix."""
     spans, start = {}, 0
     for term in terms:
-        spans[term] = range(start, start := start + width_of([term], coding))
+        spans[term] = range(start, start + width_of([term], coding))
+        start = spans[term].stop
     return spans
 
 

@@ -41,6 +41,9 @@ def cross_validate(
     losing = [each for each in early if is_losing(each)]
     going_on = [each for each in early if each not in losing]
     later = validator.validate([each.candidate for each in going_on], rest, first_fold=count)
-    held = validator.y[split.held], validator.emphasis(split.held)
-    finished = [Validated(a.candidate, a.folds + b.folds, *held) for a, b in zip(going_on, later, strict=True)]
+    measured, emphasis = validator.y[split.held], validator.emphasis(split.held)
+    finished = [
+        Validated(begun.candidate, begun.folds + ended.folds, measured, emphasis)
+        for begun, ended in zip(going_on, later, strict=True)
+    ]
     return Final(finished, standings_of(losing, Stage.RACE) if losing else [])

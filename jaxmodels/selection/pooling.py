@@ -30,9 +30,8 @@ class Pool(NamedTuple):
         """What follows the weighted mean."""
         if self.power == 1:
             return ()
-        return Arithmetic(tuple(call("pow", Column(place), self.power) for place in range(classes))), *as_shares(
-            classes
-        )
+        raised = Arithmetic(tuple(call("pow", Column(place), self.power) for place in range(classes)))
+        return raised, *as_shares(classes)
 
 
 class Pooled(NamedTuple):

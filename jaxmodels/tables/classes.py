@@ -146,9 +146,8 @@ def _classes_of(table: Table, name: str, order: Sequence[str], notes: list[str])
         )
     if unseen := [repr(label) for label in order if class_key(label) not in spellings]:
         notes.append(f"No row of {name!r} is {listing(unseen)}, so that is never predicted.")
-    keys = [key for key in dict.fromkeys(map(class_key, order)) if key in spellings] or sorted(
-        spellings, key=_naturally
-    )
+    as_ordered = [key for key in dict.fromkeys(map(class_key, order)) if key in spellings]
+    keys = as_ordered or sorted(spellings, key=_naturally)
     return Classes(tuple(spellings[key][0] for key in keys), graded=bool(order) or set(keys) in NO_AND_YES)
 
 

@@ -36,9 +36,10 @@ def equation_for(spec: ModelSpec, table: Table) -> Equation | None:
             raise InputError(f"The bound on {name!r} leaves it one value. Write {low:g} in the formula instead.")
         parameters[name] = replace(parameters[name], low=low, high=high)
     for name, value in typed.assigned(spec.guess, list(parameters), "parameter"):
-        parameters[name] = replace(parameters[name], guess=(guess := typed.number(value, name)))
+        guess = typed.number(value, name)
         if not parameters[name].low <= guess <= parameters[name].high:
             raise InputError(f"The --guess for {name!r} is outside its --bound.")
+        parameters[name] = replace(parameters[name], guess=guess)
     return replace(equation, parameters=tuple(parameters.values()), cautions=tuple(_cautions(equation, table, target)))
 
 
@@ -60,8 +61,9 @@ def _cautions(equation: Equation, table: Table, target: str) -> list[str]:
 
 def _divides_by(expression: Expression, column: Column) -> bool:
     def is_factor(part: Expression) -> bool:
-        is_product = isinstance(part, Call) and part.function == "multiply"
-        return part == column or (is_product and any(map(is_factor, part.arguments)))  # type: ignore[union-attr]
+        if isinstance(part, Call) and part.function == "multiply":
+            return any(map(is_factor, part.arguments))
+        return part == column
 
     calls = (part for part in parts_of(expression) if isinstance(part, Call))
     return any(each.function == "divide" and is_factor(each.arguments[1]) for each in calls)
@@ -69,9 +71,8 @@ def _divides_by(expression: Expression, column: Column) -> bool:
 
 def with_complete_rows(table: Table, equation: Equation, kept_lines: tuple[int, ...]) -> Table:
     """Filling a gap would bend the parameters. `kept_lines` are left for --drop-rows to find."""
-    has_gap = table.frame[list(equation.inputs)].isna().any(axis="columns").to_numpy() & ~np.isin(
-        table.lines, kept_lines
-    )
+    has_gap = table.frame[list(equation.inputs)].isna().any(axis="columns").to_numpy()
+    has_gap = has_gap & ~np.isin(table.lines, kept_lines)
     if not has_gap.any():
         return table
     note = f"Set aside for a gap in {listing(map(repr, equation.inputs))}: {at_lines(table.lines[has_gap])}."
