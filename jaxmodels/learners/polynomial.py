@@ -80,8 +80,8 @@ class Polynomial(Learner):
         left, singular, right = left[:, :rank], singular[:rank], right[:rank]
         projected = left.T @ y
         is_saturated = rank >= len(y) - 1
-        if is_saturated and self == Polynomial("quadratic") and examples.signs is None and _is_two_level(x):
-            return Reduced().fit(examples, seed)  # all penalties are then as likely
+        if is_saturated and self._is_better_reduced(examples):
+            return Reduced().fit(examples, seed)
         shrunk = self.ridge or is_saturated
         penalty = _likeliest_penalty(singular, projected, y) if shrunk and rank else 0
         kept = singular**2 / (singular**2 + penalty)
@@ -92,6 +92,11 @@ class Polynomial(Learner):
             expand = (box, *expand) if expand else ()  # beyond the data a parabola would turn
         line = Dense(slopes[None], np.array([level - centre @ slopes]))
         return Fit((*expand, line), weights=rank + 1, effective_weights=kept.sum() + 1)
+
+    def _is_better_reduced(self, examples: Examples) -> bool:
+        """Where the terms use up a two-level design, all penalties are as likely, so tests must choose the terms."""
+        is_plain_quadratic = self.name == "quadratic" and not self.ridge and examples.signs is None
+        return is_plain_quadratic and _is_two_level(examples.x)
 
 
 def _monotone(coefficients: np.ndarray, root: np.ndarray, signs: np.ndarray, box: Clip) -> np.ndarray:

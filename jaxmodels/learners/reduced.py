@@ -49,7 +49,10 @@ class Reduced(Learner):
 
 
 def _mixture(x: np.ndarray, curved: list[int]) -> tuple[list[int], Dense]:
-    """The parts among standardised columns, if any, and the step that makes them shares of exactly 1 in all."""
+    """The parts among standardised columns, if any, and the step that makes them shares of exactly 1 in all.
+
+    `tables.sums` cannot find them, since standardising has given each part another weight in the sum.
+    """
     weights, bias = np.eye(x.shape[1]), np.zeros(x.shape[1])
     if 2 <= len(curved) < len(x) - 1:
         spreads = np.linalg.svd(x[:, curved], full_matrices=False).Vh[-1]  # the parts' own, but for a factor

@@ -68,7 +68,9 @@ class Validated:
 
 
 @dataclass
-class Effort:
+class Spent:
+    """The work that a search has done so far."""
+
     networks: int = 0
     epochs: int = 0
     seconds: float = 0.0
@@ -90,7 +92,7 @@ class CrossValidator:
     runner: TrialRunner
     knowledge: Knowledge = field(default_factory=Knowledge)
     seed_each_fold: bool = True  # otherwise every fold draws the same random starts
-    effort: Effort = field(default_factory=Effort)
+    spent: Spent = field(default_factory=Spent)
 
     @property
     def x(self) -> np.ndarray:
@@ -108,7 +110,7 @@ class CrossValidator:
         return Task(len(split.usable), self.columns, self.knowledge.classes, bool(self.knowledge.signs))
 
     def knowing(self, **changes: Any) -> "CrossValidator":
-        """With changes to its `knowledge`. It adds to the same `effort`."""
+        """With changes to its `knowledge`. It adds to the same `spent`."""
         return replace(self, knowledge=replace(self.knowledge, **changes))
 
     def plain_transform(self, log_target: bool) -> Transform:
@@ -151,13 +153,13 @@ class CrossValidator:
         jobs = self._joined(trials)
         results: dict[tuple[Trial, Candidate], FoldResult] = {}
         for job, outcome in zip(jobs, self.runner.run(jobs, self.sample), strict=True):
-            self.effort.jobs += 1
+            self.spent.jobs += 1
             results |= _as_results(job, outcome)
         by_candidate = defaultdict(list)
         for trial in trials:  # which are in the order of their folds
             for candidate in trial.candidates:
                 by_candidate[candidate].append(results[trial, candidate])
-                self.effort.add(results[trial, candidate].fit)
+                self.spent.add(results[trial, candidate].fit)
         measured, emphasis = self.y[held_rows(folds)], self.emphasis(held_rows(folds))
         return [Validated(candidate, tuple(by_candidate[candidate]), measured, emphasis) for candidate in candidates]
 

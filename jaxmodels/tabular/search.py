@@ -14,7 +14,7 @@ from jaxmodels.model.inputs import Category
 from jaxmodels.runs.manifest import MODEL
 from jaxmodels.runs.summary import SweepSummary
 from jaxmodels.runs.workflow import Results, csv_files
-from jaxmodels.selection.cross_validation import CrossValidator, Effort, TrialRunner
+from jaxmodels.selection.cross_validation import CrossValidator, Spent, TrialRunner
 from jaxmodels.selection.disputes import disputed_columns
 from jaxmodels.selection.records import Selection
 from jaxmodels.selection.rehearsal import Rehearsal, Round
@@ -70,8 +70,8 @@ def search(study: Study, runner: Runner) -> Searched:
     # What concludes a search is slow to import, so that is done while its first jobs run.
     validators = _validators(study, replace(runner, meanwhile=lambda: import_module("jaxmodels.tabular.conclusions")))
     conclusions = side_by_side(conclude_one, validators, runner.workers)
-    efforts = [validator.effort for validator in validators]
-    return Searched(study, conclusions, _summary(study, conclusions, efforts, runner.workers))
+    spent = [validator.spent for validator in validators]
+    return Searched(study, conclusions, _summary(study, conclusions, spent, runner.workers))
 
 
 def rehearse(study: Study) -> list[Round]:
@@ -96,18 +96,18 @@ def _validators(study: Study, runner: TrialRunner) -> list[CrossValidator]:
     ]
 
 
-def _summary(study: Study, conclusions: list[Conclusion], efforts: list[Effort], workers: Workers) -> SweepSummary:
-    networks = sum(effort.networks for effort in efforts)
+def _summary(study: Study, conclusions: list[Conclusion], spent: list[Spent], workers: Workers) -> SweepSummary:
+    networks = sum(each.networks for each in spent)
     device = workers.device if networks else Device("cpu", "cpu")
-    lanes_at_work = min(workers.lanes, sum(effort.jobs for effort in efforts))
+    lanes_at_work = min(workers.lanes, sum(each.jobs for each in spent))
     return SweepSummary(
         rows=len(study.dataset.x),
         backend=device.backend,
         device=device.name,
         candidates=sum(len(each.leaderboard) for each in conclusions),
         networks_trained=networks,
-        network_epochs=sum(effort.epochs for effort in efforts),
-        train_seconds=sum(effort.seconds for effort in efforts) / lanes_at_work,
+        network_epochs=sum(each.epochs for each in spent),
+        train_seconds=sum(each.seconds for each in spent) / lanes_at_work,
         scores={each.target.name: each.scores for each in conclusions},
         inputs={column.name: column.kind for column in study.dataset.inputs},
         folds_keep_together=study.dataset.together,
