@@ -8,8 +8,8 @@ import pandas as pd
 
 from jaxmodels.errors import InputError, listing
 from jaxmodels.experiments.space import Dial, Space
-from jaxmodels.explain.experiments import choice_features, number_features, unlike_levels
 from jaxmodels.explain.factors import is_discrete
+from jaxmodels.explain.features import choice_features, number_features, unlike_levels
 from jaxmodels.features.formulas import formula_name
 from jaxmodels.model.derived import is_feature_of, molecule_columns
 from jaxmodels.model.inputs import Category, Input, Number
@@ -22,6 +22,7 @@ from jaxmodels.tables.suspects import identifier_reason
 from jaxmodels.tables.table import Table
 
 MOST_LEVELS = 200  # of a category. With more, it only names the candidates
+ROUND_DIGITS, EXACT_DIGITS = 3, 12  # of a mixture's total
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,8 @@ class Columns:
 
 def factors_of_run(run: Run) -> list[str]:
     """What is set, where its model may take what is worked out from that."""
-    molecules, formulas = (
-        molecule_columns(run.model.derived),
-        [each for each in run.model.derived if not each.is_molecular],
-    )
+    molecules = molecule_columns(run.model.derived)
+    formulas = [each for each in run.model.derived if not each.is_molecular]
     names = [
         *molecules,
         *(column.name for column in run.model.inputs),
@@ -63,16 +62,13 @@ def factors_of_table(table: Table, columns: Columns, given: Sequence[str], notes
     targets = {name: table.numbers(name) for name in columns.responses}
     left_out = {*sure, *columns.ignored, *blocks}
     left_out |= {*mostly_empty(table, [*left_out, *columns.responses, *columns.categorical], notes)}
+    asked = Asked(inputs=(), left_out=left_out, categorical=columns.categorical, computed=(), option="--factor")
     try:
-        found = [
-            each.name
-            for each in choose_inputs(table, Asked((), left_out, columns.categorical, ()), targets, notes).inputs
-        ]
+        found = [each.name for each in choose_inputs(table, asked, targets, notes).inputs]
     except InputError:
         if not sure:
             raise
         found = []
-    notes[:] = [note.replace("--inputs", "--factor") for note in notes]
     return [
         name
         for name in map(str, table.frame)
@@ -129,7 +125,8 @@ def dial_over(tables: Sequence[Table], name: str, columns: Columns) -> Dial:
     values = np.concatenate([table.numbers(name) for table in tables])
     if np.isnan(values).all():
         raise InputError(f"{tables[0].source}: {name!r} is empty. Name it in --ignore.")
-    return Dial.of_range(name, float(np.nanmin(values)), float(np.nanmax(values)), step=is_discrete(column, values))
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    return Dial.of_range(name, low, high, step=1) if is_discrete(column, values) else Dial.of_range(name, low, high)
 
 
 def with_mixture(space: Space, points: np.ndarray, notes: list[str]) -> Space:
@@ -138,11 +135,17 @@ def with_mixture(space: Space, points: np.ndarray, notes: list[str]) -> Space:
     if space.limits.is_equation.any() or not len(ranges) or not (found := mixture_parts(points[:, ranges])):
         return space
     parts = ranges[found].tolist()
-    total = float(f"{np.nanmean(points[:, parts].sum(axis=1)):.3g}")
+    total = _total_meant(points[:, parts].sum(axis=1))
     notes.append(
         f"{listing(space.dials[place].name for place in parts)} add up to {total:g} in the data, and are kept so."
     )
     return replace(space, limits=space.limits.with_total(parts, total))
+
+
+def _total_meant(sums: np.ndarray) -> float:
+    """Sums that differ have been rounded, and stand for a round number. Those that agree are exact."""
+    digits = EXACT_DIGITS if np.isclose(np.nanmin(sums), np.nanmax(sums)) else ROUND_DIGITS
+    return float(f"{np.nanmean(sums):.{digits}g}")
 
 
 class Encoder:

@@ -145,7 +145,8 @@ def _space(dials: list[Dial], constraints: str | Sequence[str], spec: DesignSpec
         rule = f"{listing(dials[place].name for place in parts)} add up to {total}"
         remedy = 'For other parts or another total, give their sum, such as --constraint "a + b + c = 1".'
         low, high = space.low[parts], space.high[parts]
-        if not low.sum() < total < high.sum() or (low.sum() - low + (low + high) / 2 > total).sum() > 1:
+        cannot_reach_middle = low.sum() - low + (low + high) / 2 > total  # even with the others at their lowest
+        if not low.sum() < total < high.sum() or cannot_reach_middle.sum() > 1:
             raise InputError(f"These ranges leave little or no room for a mixture in which {rule}. {remedy}")
         return replace(space, limits=space.limits.with_total(parts, total)), [f"{rule}. {remedy}"]
     return space, []
@@ -161,7 +162,9 @@ def _earlier(source: TableSource | None, space: Space) -> tuple[np.ndarray, int,
     is_whole, notes = ~np.isnan(points).any(axis=1), list(table.notes)
     if not is_whole.all():
         notes.append(f"Not counted, for a gap or another level: lines {listing(table.lines[~is_whole])}.")
-    blocks = max((table.frame[name].nunique() for name in map(str, table.frame) if is_block(table, name)), default=0)
+    factors = {dial.name for dial in space.dials}
+    others = [name for name in map(str, table.frame) if name not in factors]
+    blocks = max((table.frame[name].nunique() for name in others if is_block(table, name)), default=0)
     return points[is_whole], blocks, notes
 
 

@@ -10,8 +10,8 @@ from jaxmodels.arrays import column_ends
 from jaxmodels.errors import InputError, listing
 from jaxmodels.explain import typed
 from jaxmodels.explain.constraints import Constraints
-from jaxmodels.explain.experiments import choice_features, number_features, unlike_levels
 from jaxmodels.explain.factors import Factor, Inputs, Mixture, find_mixtures
+from jaxmodels.explain.features import choice_features, number_features, unlike_levels
 from jaxmodels.model.domain import Domain
 from jaxmodels.model.lookup import resolve
 from jaxmodels.model.steps import evaluate
@@ -255,13 +255,12 @@ class Region:
             if low >= high or factor.levels or _is_switch(factor):
                 continue
             width = EDGE_WIDTH * (high - low)
-            totals = [mixture.total for mixture in self.mixtures if place in mixture.parts]
+            wholes = [mixture.total for mixture in self.mixtures if place in mixture.parts]
+            if PERCENT.search(factor.name):
+                wholes.append(100)
             if abs(point[place] - low) <= width and low != 0:
                 found[factor.name] = "lower end of the data" if low == self.data_low[place] else "lower bound"
-            elif abs(point[place] - high) <= width and high not in (
-                *totals,
-                *([100] if PERCENT.search(factor.name) else []),
-            ):
+            elif abs(point[place] - high) <= width and high not in wholes:
                 found[factor.name] = "upper end of the data" if high == self.data_high[place] else "upper bound"
         return found
 
