@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -51,7 +52,7 @@ class Workbook:
             yield
         except PasswordError:
             raise InputError(f"{self.source} is protected by a password. Save a copy without one.") from None
-        except (CalamineError, OSError):
+        except (CalamineError, OSError, zipfile.BadZipFile, zlib.error):
             raise InputError(f"{self.source} is damaged or is not a workbook. Save it again as .xlsx or CSV.") from None
 
     def find(self, sheet: str) -> str:
@@ -74,7 +75,8 @@ class Workbook:
                 merged = []
             check_size(sheet.total_height - LAYOUT_ROWS, sheet.total_width, self.source)
             rows: list[list[Cell]] = sheet.to_python(skip_empty_area=False)
-        for down, across in self._percentages(name):
+            percentages = list(self._percentages(name))
+        for down, across in percentages:
             if isinstance(fraction := rows[down][across], float | int):
                 rows[down][across] = f"{100 * fraction:.15g}%"
         for (top, left), (bottom, _) in merged:

@@ -27,6 +27,7 @@ TREES = 40
 MOST_LEAVES = 64
 LEAF_ROWS = 5
 SMOOTH_SHARE = 0.5
+LEAST_SIZE = 1e-12  # of the mean error, since rows that are fitted exactly can make it 0
 CONSTANT_SHARES = (0.05, 0.25, 0.5)
 
 
@@ -71,6 +72,7 @@ def fit_noise(rows: TrainingRows, held: HeldOut, errors: np.ndarray, seed: int, 
 
 def _misfit(sizes: np.ndarray, expected: np.ndarray) -> float:
     """The negative log-likelihood of errors with long tails, which no single wild one decides."""
+    expected = expected.clip(min=LEAST_SIZE)
     return float(np.mean(sizes / expected + np.log(expected)))
 
 

@@ -16,6 +16,7 @@ from types import ModuleType
 from jaxmodels.errors import InputError
 from jaxmodels.store.cache import cache_folder
 from jaxmodels.workers.environment import environment
+from jaxmodels.workers.jobs import reason_for
 
 # Ray reads these when it is imported. Under `uv run` it would otherwise upload the folder and build an environment.
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
@@ -77,7 +78,7 @@ def _initialise(ray: ModuleType, address: str, settings: Mapping[str, object]) -
     except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
         if "No node info found" in str(error.__cause__):
             raise InputError(f"This machine is not a node of the cluster at {address}. {FROM_OUTSIDE}") from None
-        raise InputError(f"Ray could not be reached at {address!r}: {str(error).splitlines()[0]}") from None
+        raise InputError(f"Ray could not be reached at {address!r}: {reason_for(error)}") from None
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, on_terminate)  # Ray has replaced it
 

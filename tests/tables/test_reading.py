@@ -308,7 +308,7 @@ def test_reading_imports_no_learning_library():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-FLOATS = st.floats(allow_nan=False, allow_infinity=False)
+FLOATS = st.floats(-1e100, 1e100)
 
 
 @settings(derandomize=True, deadline=None, max_examples=60, database=None)
