@@ -9,7 +9,7 @@ from jaxmodels.datasets import locate
 
 from jaxmodels.experiments.spec import DesignSpec, EffectsSpec, SuggestSpec
 
-from .optimizing import Constraint, Maximize, Minimize, Require, Several, Target, Weight
+from .goals import GOAL_OPTIONS, Constraint, Several
 from .options import AsJson, Data, OutFile, given, options_from
 from .output import check_out, deliver, show, show_json, tell
 
@@ -56,14 +56,9 @@ def effects(data: Data, as_json: AsJson = False, **options: object) -> None:
     show_json({name: records(each) if isinstance(each, pd.DataFrame) else each for name, each in values.items()})
 
 
-@options_from(SuggestSpec)
+@options_from(SuggestSpec, lists=GOAL_OPTIONS)
 def suggest(
     data: Annotated[str, typer.Argument(help="A table of the runs so far, or a run folder.")],
-    maximize: Maximize = None,
-    minimize: Minimize = None,
-    target: Target = None,
-    require: Require = None,
-    weight: Weight = None,
     factor: Factor = None,
     constraint: Constraint = None,
     candidates: Annotated[Path | None, typer.Option(help="A table whose rows are the only runs on offer.")] = None,
@@ -76,11 +71,6 @@ def suggest(
 
     found = suggesting.suggest(
         locate(data),
-        maximize=maximize or (),
-        minimize=minimize or (),
-        target=target or (),
-        require=require or (),
-        weight=weight or (),
         factor=factor or (),
         constraint=constraint or (),
         candidates=candidates,

@@ -7,34 +7,17 @@ import typer
 
 from jaxmodels.errors import listing
 
-from .options import AsJson, RunPath, Single
+from .goals import GOAL_OPTIONS, Constraint, Several
+from .options import AsJson, RunPath, Single, given, options_from
 from .output import show, show_json, tell
 
 if TYPE_CHECKING:
     from jaxmodels.explain.optimum import Optimum
 
-Several = list[str] | None
-Maximize = Annotated[
-    Several, typer.Option(metavar="A", help="A result to make large; A=VALUE says what is enough, or which class.")
-]
-Minimize = Annotated[
-    Several, typer.Option(metavar="A", help="A result to make small; A=VALUE says what is enough, or which class.")
-]
-Target = Annotated[Several, typer.Option(metavar="A=VALUE", help="A result and the value to hit.")]
-Require = Annotated[
-    Several, typer.Option(metavar="A=LO:HI", help="A result's limits. Either end may be left out. Or A=CLASS.")
-]
-Weight = Annotated[Several, typer.Option(metavar="A=W", help="How much a goal counts; 1 unless given.")]
-Constraint = Annotated[Several, typer.Option(metavar="…", help='A linear limit on inputs, such as "a + 2*b <= 130".')]
 
-
+@options_from(lists=GOAL_OPTIONS)
 def optimize(
     run: RunPath,
-    maximize: Maximize = None,
-    minimize: Minimize = None,
-    target: Target = None,
-    require: Require = None,
-    weight: Weight = None,
     constraint: Constraint = None,
     fix: Annotated[Several, typer.Option(metavar="NAME=VALUE", help="Hold an input at a value or category.")] = None,
     bound: Annotated[
@@ -44,23 +27,20 @@ def optimize(
     seed: Annotated[int, typer.Option(help="Decides the search's random points.")] = 0,
     single: Single = False,
     as_json: AsJson = False,
+    **goals: object,
 ) -> None:
     """Find the best inputs that the data support, and the next experiments worth running."""
     from jaxmodels.explain import optimum
 
     found = optimum.optimize(
         run,
-        maximize=maximize or (),
-        minimize=minimize or (),
-        target=target or (),
-        require=require or (),
-        weight=weight or (),
         constraint=constraint or (),
         fix=fix or (),
         bound=bound or (),
         single=single,
         suggest=suggest,
         seed=seed,
+        **given(goals),
     )
     tell(found.notes)
     if as_json:

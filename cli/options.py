@@ -3,11 +3,12 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Annotated, TypeVar, get_origin
+from typing import Annotated, Any, TypeVar, get_origin
 
 import typer
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
+from typer.models import OptionInfo
 
 from jaxmodels.keywords import described_fields
 
@@ -30,13 +31,20 @@ def group(about: str | None = None) -> typer.Typer:
 
 
 def options_from(
-    *kinds: type[BaseModel], without: Collection[str] = (), flags: Mapping[str, str] = {}
+    *kinds: type[BaseModel],
+    without: Collection[str] = (),
+    flags: Mapping[str, str] = {},
+    lists: Mapping[str, OptionInfo] = {},
 ) -> Callable[[Command], Command]:
-    """Give a command's `**options` an option for each described field. They arrive as typed, for `given`."""
+    """Give a command's `**options` an option for each described field. They arrive as typed, for `given`.
+
+    `lists` are further options, which belong to no settings class and may be repeated.
+    """
     made = [
         _option(name, field, flags.get(name) or UNUSUAL_FLAGS.get(name) or "--" + name.replace("_", "-"))
         for name, field in described_fields(*kinds, without=without).items()
     ]
+    made += [_keyword(name, Annotated[list[str] | None, option]) for name, option in lists.items()]
 
     def add_options(command: Command) -> Command:
         *named, _ = inspect.signature(command).parameters.values()
@@ -51,7 +59,7 @@ def options_from(
     return add_options
 
 
-def given(options: Mapping[str, object]) -> dict[str, object]:
+def given(options: Mapping[str, object]) -> dict[str, Any]:
     """The options that the user typed."""
     return {name: value for name, value in options.items() if value is not None and value is not False}
 
@@ -61,10 +69,14 @@ def _option(name: str, field: FieldInfo, flag: str) -> inspect.Parameter:
     text = field.description or ""
     if field.annotation is bool:
         switch = Annotated[bool, typer.Option(flag, help=text, show_default=False)]
-        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=switch)
+        return _keyword(name, switch, default=False)
     if isinstance(field.default, str | int | float):
         text += f" Default: {field.default}."
     option = typer.Option(flag, help=text, metavar="…", show_default=False)
     may_repeat = get_origin(field.annotation) is tuple
     annotation = Annotated[list[str] | None, option] if may_repeat else Annotated[str | None, option]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    return _keyword(name, annotation)
+
+
+def _keyword(name: str, annotation: object, default: object = None) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
