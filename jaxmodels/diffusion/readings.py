@@ -3,13 +3,13 @@
 import math
 import re
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from collections.abc import Set
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from jaxmodels.diffusion.rows import CurveRow
 from jaxmodels.diffusion.spec import SheetSpec
 from jaxmodels.errors import InputError
 from jaxmodels.names import loose
@@ -48,7 +48,8 @@ class Sheet:
         return float(_in_seconds(np.ones(1), self.time_unit)[0])
 
 
-def read_sheet(table: Table, spec: SheetSpec) -> Sheet:
+def read_sheet(table: Table, spec: SheetSpec, result_columns: Set[str]) -> Sheet:
+    """The curves' labels will stand beside the `result_columns`, so they need other names."""
     curves, notes = _gather_blocks(table, spec)
     if not any(len(curve.time_s) for curve in curves):
         raise InputError(
@@ -57,9 +58,8 @@ def read_sheet(table: Table, spec: SheetSpec) -> Sheet:
     if len(curves) * max(len(curve.time_s) for curve in curves) > MOST_CELLS:
         raise InputError(f"Curves × readings in the longest may be {MOST_CELLS:,} at most. Split {table.source}.")
     labels = pd.DataFrame([curve.labels for curve in curves], index=range(len(curves)))
-    own_columns = {field.name for field in fields(CurveRow) if field.default is not None}
-    if clash := own_columns.intersection(labels.columns):
-        raise InputError(f"The results have their own column {clash.pop()!r}. Rename that column in {table.source}.")
+    if clash := [name for name in labels.columns if name in result_columns]:
+        raise InputError(f"The results have their own column {clash[0]!r}. Rename that column in {table.source}.")
     temperature = table.column(spec.temperature) if spec.temperature else ""
     if temperature:
         table.numbers(temperature)  # refuses text

@@ -1,7 +1,12 @@
 """What is reported of each curve."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+
+from jaxmodels.diffusion.spec import Geometry
+
+ONLY_OF_A_PLANE_SOURCE = {"q"}
+ONLY_OF_A_SOLID = {"biot", "film_m_s", "initial", "equilibrium"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,3 +29,9 @@ class CurveRow:
     q: float | None = None
     initial: float | None = None
     equilibrium: float | None = None
+
+
+def result_columns(geometry: Geometry) -> set[str]:
+    """Those that a fit in this geometry may have."""
+    of_others = ONLY_OF_A_SOLID if geometry == "plane-source" else ONLY_OF_A_PLANE_SOURCE
+    return {field.name for field in fields(CurveRow)} - of_others

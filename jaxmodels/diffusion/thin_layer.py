@@ -68,6 +68,10 @@ MODELS = {
 }
 PARAMETERS = ("k", "n", "a", "b", "c", "g")
 POSITIVE = ("k", "n", "g")
+RESULT_COLUMNS = {
+    *("model", "equation", *PARAMETERS, "r2", "rmse", "chi2", "aicc", "time_to_target", "extrapolating", "time_unit"),
+    *("curve", "time", "measured_ratio", "fitted_ratio"),
+}
 
 
 @dataclass(frozen=True)
@@ -107,10 +111,9 @@ def drying(data: TableSource, **options: object) -> Drying:
     """
     spec = settle(DryingSpec, options)
     table = load_table(data, spec, [spec.time, *spec.moisture])
-    sheet = read_sheet(
-        table, SheetSpec(time=spec.time, time_unit=spec.time_unit, concentration=spec.moisture, by=spec.by)
-    )
-    whole = 100 if spec.basis == "wet" and max(curve.concentration.max(initial=0) for curve in sheet.curves) > 1 else 1
+    to_read = SheetSpec(time=spec.time, time_unit=spec.time_unit, concentration=spec.moisture, by=spec.by)
+    sheet = read_sheet(table, to_read, RESULT_COLUMNS)
+    whole = _whole(sheet.curves, spec)
     rows, lines = [], []
     for number, curve in enumerate(sheet.curves, start=1):
         where = f"{table.source}, {', '.join(map(str, curve.labels.values()))}".removesuffix(", ")
@@ -121,8 +124,18 @@ def drying(data: TableSource, **options: object) -> Drying:
     return Drying(pd.DataFrame(rows), pd.concat(lines, ignore_index=True), sheet.notes)
 
 
+def _whole(curves: list[Readings], spec: DryingSpec) -> float:
+    """The reading of pure water on a wet basis: 100 if the readings are in %, and otherwise 1."""
+    if spec.basis == "dry":
+        return 1
+    whole = 100 if max(curve.concentration.max(initial=0) for curve in curves) > 1 else 1
+    if max(spec.equilibrium, spec.target or 0) >= whole:
+        kind = "percentages" if whole == 100 else "fractions"
+        raise InputError(f"The readings are {kind} of the whole mass. Give --equilibrium and --target below {whole}.")
+    return whole
+
+
 def _on_dry_basis(moisture: np.ndarray | float, spec: DryingSpec, whole: float) -> np.ndarray:
-    """`whole` is 100 for a wet basis in %."""
     return np.asarray(moisture if spec.basis == "dry" else np.divide(moisture, whole - moisture))
 
 

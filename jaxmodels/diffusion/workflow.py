@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from jaxmodels.diffusion.readings import Sheet, read_sheet
+from jaxmodels.diffusion.rows import result_columns
 from jaxmodels.diffusion.run import DiffusionRun, Diffusivities
 from jaxmodels.diffusion.spec import DiffusionSpec
 from jaxmodels.keywords import keywords_from
@@ -22,7 +23,8 @@ class DiffusionWorkflow(Workflow[DiffusionSpec, DiffusionRun]):
     draws_plot = True
 
     def prepare(self, spec: DiffusionSpec, frame: pd.DataFrame | None) -> Plan:
-        sheet = read_sheet(table_of(spec, frame, [spec.time, *spec.concentration]), spec)
+        table = table_of(spec, frame, [spec.time, *spec.concentration])
+        sheet = read_sheet(table, spec, result_columns(spec.geometry))
         return Plan(spec, fingerprint(sheet.curves), lambda work: _fit(sheet, spec))
 
 

@@ -7,6 +7,7 @@ from scipy.linalg import expm
 
 from jaxmodels import datasets, diffusion
 from jaxmodels.diffusion.run import DiffusionRun
+from jaxmodels.errors import InputError
 
 COLUMNS = {"time": "time_s", "concentration": "c", "distance_mm": 5}
 SECONDS = np.linspace(0, 1, 25) ** 2 * 12_000
@@ -126,3 +127,27 @@ def test_the_apple(public_data):
     slab = {"concentration": "moisture_ratio_M_over_M0", "geometry": "slab", "distance_mm": 3, **columns}
     assert diffusion.fit(path, **slab).table["equilibrium"][0] == 0
     assert diffusion.fit(path, initial=1, equilibrium=0, **slab).table["d_cm2_s"][0] == pytest.approx(7.80e-6, rel=2e-3)
+
+
+def two_curves(label):
+    minutes = np.arange(0.0, 100, 10)
+    one = pd.DataFrame({"time_min": minutes, "water": 0.8 * np.exp(-minutes / 40)})
+    return pd.concat([one.assign(**{label: name}) for name in ("thin", "thick")], ignore_index=True)
+
+
+@pytest.mark.parametrize("label", ["curve", "n"])
+def test_a_drying_label_may_not_take_the_name_of_a_result(label):
+    with pytest.raises(InputError, match=f"their own column '{label}'"):
+        diffusion.drying(two_curves(label), time="time_min", moisture="water", by=label)
+
+
+def test_a_label_is_not_lost_under_a_solids_fitted_start():
+    options = {"time": "time_min", "concentration": "water", "by": "initial", "distance_mm": 1}
+    with pytest.raises(InputError, match="their own column 'initial'"):
+        diffusion.fit(two_curves("initial"), geometry="slab", **options)
+
+
+@pytest.mark.parametrize("option", ["equilibrium", "target"])
+def test_a_percentage_is_refused_beside_fractions_on_a_wet_basis(option):
+    with pytest.raises(InputError, match="fractions of the whole mass"):
+        diffusion.drying(two_curves("slice"), time="time_min", moisture="water", by="slice", basis="wet", **{option: 5})
