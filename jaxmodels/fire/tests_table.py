@@ -6,18 +6,21 @@ import numpy as np
 import pandas as pd
 
 from jaxmodels.chem.combustion import elements_of
-from jaxmodels.chem.cone_terms import SHEET_KG_M2_PER_MM, cone_terms
+from jaxmodels.chem.cone_terms import SHEET_KG_M2_PER_MM, USUAL_THICKNESS_MM, cone_terms
 from jaxmodels.chem.structures import OK, parse
 from jaxmodels.errors import InputError, listing
 from jaxmodels.features.molecules import smiles_in
+from jaxmodels.fire.burning import SPANS_S
+from jaxmodels.fire.cone_curve import MOST_KW_M2
 from jaxmodels.fire.spec import TARGETS
+from jaxmodels.store.codec import fingerprint
 from jaxmodels.tables.grid import at_lines
 from jaxmodels.tables.table import Table
+from jaxmodels.tables.writing import to_csv
 
 FEWEST_POLYMERS = 3
-HIGHEST_PEAK_KW_M2 = 5_000  # above what the thinnest polyolefin gives; such peaks are faults of the oxygen analyser
-MEAN_RELEASES = ["hrr180_kW_m2", "hrr300_kW_m2"]
-ROUNDING = 1.01
+ROUNDING = 1.01  # by which a mean may seem to pass its peak
+HASHED_DECIMALS = 9  # so that a run goes on where logarithms round differently
 NAMING = ("polymer", "material", "name")
 
 
@@ -35,6 +38,13 @@ class ConeTests:
     def elements(self) -> set[str]:
         return {element for smiles in self.rows["smiles"] for element in elements_of(smiles)}
 
+    @property
+    def data_hash(self) -> str:
+        """A thickness that was worked out from a mass is not in the rows, but it shapes the model too."""
+        weighed = self.terms["ln_thickness"][self.rows["thickness_mm"].isna()].round(HASHED_DECIMALS)
+        text = to_csv(self.rows)
+        return fingerprint((text, weighed.tolist()) if weighed.any() else text)
+
     def rows_with(self, target: str) -> np.ndarray:
         return np.flatnonzero(self.rows[target].notna())
 
@@ -45,17 +55,14 @@ def screen(table: Table) -> ConeTests:
     rows = rows.assign(**{name: table.numbers_if_any(name) for name in ("thickness_mm", *TARGETS)})
     flags = table.text("flags").fillna("") if table.has("flags") else pd.Series("", rows.index)
     smiles = smiles_in(table, "smiles")
-    weighed_mm = table.numbers_if_any("mass_g") / 1000 / table.numbers_if_any("area_m2") / SHEET_KG_M2_PER_MM
-    thickness_mm = rows["thickness_mm"].fillna(
-        pd.Series(weighed_mm).where((weighed_mm > 0) & ~flags.str.contains("mass_entry"))
-    )
+    thickness_mm = rows["thickness_mm"].fillna(_weighed_thickness_mm(table, flags))
     terms = cone_terms(smiles, rows["heat_flux_kW_m2"].to_numpy(), thickness_mm.to_numpy())
 
     notes, kept = list(table.notes), np.ones(len(rows), bool)
     faults = {
         "marked unusable": table.numbers_if_any("usable") == 0,
-        "a false spike": flags.str.contains("spike") | (rows["phrr_kW_m2"] > HIGHEST_PEAK_KW_M2),
-        "a mean heat release above the peak": rows[MEAN_RELEASES].max(axis="columns") > ROUNDING * rows["phrr_kW_m2"],
+        "a false spike": flags.str.contains("spike") | (rows["phrr_kW_m2"] > MOST_KW_M2),
+        "a mean heat release above the peak": rows[list(SPANS_S)].max(axis="columns") > ROUNDING * rows["phrr_kW_m2"],
         "no structure": rows["smiles"].isna(),
     } | {status: terms["status"] == status for status in terms["status"].unique() if status != OK}
     for reason, faulty in faults.items():
@@ -70,7 +77,7 @@ def screen(table: Table) -> ConeTests:
 
     rows, terms = rows[kept].reset_index(drop=True), terms[kept].drop(columns="status").reset_index(drop=True)
     if unmeasured := int(thickness_mm[kept].isna().sum()):
-        notes.append(f"{unmeasured} tests give no thickness or mass, and are taken to be 6 mm.")
+        notes.append(f"{unmeasured} tests give no thickness or mass, and are taken to be {USUAL_THICKNESS_MM:g} mm.")
     polymers = pd.factorize(rows["smiles"].map(lambda each: parse(each).smiles))[0]
     targets = tuple(name for name in TARGETS if len(set(polymers[rows[name].notna()])) >= FEWEST_POLYMERS)
     if not targets:
@@ -79,3 +86,9 @@ def screen(table: Table) -> ConeTests:
         )
     names = next((table.text(name)[kept].reset_index(drop=True) for name in NAMING if table.has(name)), None)
     return ConeTests(table.source, rows, terms, polymers, targets, tuple(notes), names)
+
+
+def _weighed_thickness_mm(table: Table, flags: pd.Series) -> pd.Series:
+    """That of a sheet of the usual density, where the mass can be trusted."""
+    kg_m2 = table.numbers_if_any("mass_g") / 1000 / table.numbers_if_any("area_m2")
+    return pd.Series(kg_m2 / SHEET_KG_M2_PER_MM).where((kg_m2 > 0) & ~flags.str.contains("mass_entry"))

@@ -9,9 +9,7 @@ from jaxmodels.fire.spec import FireSpec
 from jaxmodels.keywords import keywords_from
 from jaxmodels.runs.launch import launch, request_for
 from jaxmodels.runs.workflow import Plan, Workflow
-from jaxmodels.store.codec import fingerprint
 from jaxmodels.tables.loading import TableSource, table_of
-from jaxmodels.tables.writing import to_csv
 from jaxmodels.workers.placement import Placement
 
 
@@ -29,7 +27,7 @@ class FireWorkflow(Workflow[FireSpec, FireRun]):
         if spec.dft and set(spec.learners) != {"none"}:
             require_pyscf()
         tests = screen(table_of(spec, frame, ["smiles", "heat_flux_kW_m2"]))
-        return Plan(spec, fingerprint(to_csv(tests.rows)), lambda work: fit_tests(tests, spec, work.runner))
+        return Plan(spec, tests.data_hash, lambda work: fit_tests(tests, spec, work.runner))
 
 
 FIRE = FireWorkflow()

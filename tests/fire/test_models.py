@@ -10,6 +10,7 @@ from jaxmodels import datasets, fire
 from jaxmodels.chem.combustion import combustion_of
 from jaxmodels.chem.microscale import Microscale
 from jaxmodels.chem.structures import parse
+from jaxmodels.errors import InputError
 from jaxmodels.fire.microscale_fit import feature_matrix, without
 from jaxmodels.fire.spec import TARGETS
 
@@ -174,3 +175,11 @@ def test_the_papers_learners_are_scored_again_with_dft(command, tmp_path):
     errors = board.pivot_table("rmse", "split", "dft")
     assert (errors[True] != errors[False]).all()
     assert not any("DFT" in note for note in found.json["notes"])
+
+
+def test_a_corrected_mass_is_other_data_where_it_stands_for_the_thickness(tmp_path):
+    tests = pd.DataFrame({"smiles": ["*CC*", "*CC(*)C", "*CC(*)c1ccccc1", "*CO*"], "tti_s": [60.0, 40, 45, 50]})
+    tests = tests.assign(heat_flux_kW_m2=50.0, area_m2=0.01)
+    fire.fit(tests.assign(mass_g=30.0), tmp_path, learners="none")
+    with pytest.raises(InputError, match="differs in its data"):
+        fire.fit(tests.assign(mass_g=[30.0, 90, 30, 30]), tmp_path, learners="none")
