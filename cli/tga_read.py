@@ -28,10 +28,10 @@ def read(files: Files, plot: Plot = None, as_json: AsJson = False, **options: ob
 
     from jaxmodels.tga.analysis import analyse, replicates
     from jaxmodels.tga.doubts import without_copies
-    from jaxmodels.tga.readers import read_curves
+    from jaxmodels.tga.readers import read_each
 
     reading = settle(Reading, given(options))
-    by_file = [read_curves(path, reading) for path in locate_all(files)]
+    by_file = read_each(locate_all(files), reading)
     curves = [curve for found in by_file for curve in found]
     originals, copy_notes = without_copies(curves)
     check_plot(plot)

@@ -17,7 +17,7 @@ from jaxmodels.settings import settle
 from jaxmodels.tga.fds import fds_input
 from jaxmodels.tga.lifetime import lifetimes
 from jaxmodels.tga.model import TgaModel
-from jaxmodels.tga.programme import read_programme
+from jaxmodels.tga.programme import COLDEST_C, HOTTEST_C, read_programme
 from jaxmodels.tga.scoring import score_curves
 from jaxmodels.tga.series import parse_fractions
 from jaxmodels.tga.settings import Reading
@@ -27,8 +27,6 @@ from jaxmodels.tga.summary import KineticSummary, PaperSummary, range_in_words
 if TYPE_CHECKING:
     from jaxmodels.report.page import Page
 
-COLDEST_C = -200
-HOTTEST_C = 3000
 LEAST_DENSITY, MOST_DENSITY = 5, 25_000  # kg/m³; a lower one is in g/cm³
 
 
@@ -83,7 +81,9 @@ class TgaRun(OpenedRun):
         """
         if self.model.network:
             raise InputError("The paper's network takes only a constant rate. Fit without --model paper.")
-        if min(at_C) <= COLDEST_C or max(at_C) > HOTTEST_C or not 0 < min(loss_pct) <= max(loss_pct) < 100:
+        are_temperatures = len(at_C) and all(COLDEST_C < celsius <= HOTTEST_C for celsius in at_C)
+        are_losses = len(loss_pct) and all(0 < loss < 100 for loss in loss_pct)
+        if not (are_temperatures and are_losses):
             raise InputError(f"--at-C must be from {COLDEST_C} to {HOTTEST_C}, and --loss-pct between 0 and 100.")
         return lifetimes(self.model, parse_fractions(_query(options).fractions, self.model.components), at_C, loss_pct)
 

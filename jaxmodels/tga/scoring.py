@@ -9,7 +9,7 @@ import pandas as pd
 from jaxmodels.tga.curve import Curve
 from jaxmodels.tga.model import TgaModel
 from jaxmodels.tga.ramp import Trace
-from jaxmodels.tga.readers import read_curves
+from jaxmodels.tga.readers import read_each
 from jaxmodels.tga.settings import Basis, Reading
 from jaxmodels.tga.traces import averaged, is_ramp, on_losing, programme_name, trace_of
 from jaxmodels.tga.validation import rmse
@@ -21,7 +21,7 @@ def score_curves(
     model: TgaModel, files: Sequence[Path], reading: Reading, fractions: np.ndarray
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row for each curve, predicted along its own measured temperatures, and notes on the files."""
-    curves = [curve for file in files for curve in read_curves(file, reading)]
+    curves = [curve for found in read_each(files, reading) for curve in found]
     rows = [_row(model, averaged([_trace(model, curve, reading)]), fractions) for curve in curves]
     return pd.DataFrame(rows), [f"{curve.file}: {note}" for curve in curves for note in curve.notes]
 

@@ -16,7 +16,7 @@ from jaxmodels.tables.reading import read_table
 from jaxmodels.tga.curve import Curve
 from jaxmodels.tga.doubts import without_copies
 from jaxmodels.tga.ramp import USUAL_DRY_C, Trace, by_rate, dry_temperature_C, on_first_reaching, window
-from jaxmodels.tga.readers import read_curves
+from jaxmodels.tga.readers import read_each
 from jaxmodels.tga.settings import Basis, Reading
 from jaxmodels.tga.traces import averaged, falling, is_ramp, ramps_among, trace_of
 
@@ -62,7 +62,7 @@ def load_series(files: Sequence[Path], reading: Reading, composition: Path | Non
     fractions = np.ones((len(files), 1))
     if composition:
         files, components, fractions = _read_composition(composition, files)
-    by_file = [read_curves(file, reading) for file in files]
+    by_file = read_each(files, reading)
     every = [curve for found in by_file for curve in found]
     curves, copy_notes = without_copies(every)
     fractions = np.repeat(fractions, [len(found) for found in by_file], axis=0)[[each in curves for each in every]]
@@ -159,7 +159,7 @@ def _as_read_pct(curve: Curve, at_C: float) -> float:
 
 
 def _read_composition(path: Path, files: Sequence[Path]) -> tuple[list[Path], tuple[str, ...], np.ndarray]:
-    table = read_table(path, wanted=["file"])
+    table = read_table(path, wanted=["file"], labels=["file"])
     listed = [path.parent / name for name in table.text("file").fillna("")]
     components = tuple(str(name) for name in table.frame.columns if name != table.column("file"))
     if len(components) < 2:
@@ -168,8 +168,18 @@ def _read_composition(path: Path, files: Sequence[Path]) -> tuple[list[Path], tu
     for line, row in zip(table.lines, fractions, strict=True):
         if not _adds_up(row):
             raise InputError(f"{path.name}, line {line}: the fractions add up to {row.sum():g}. Make that 100, or 1.")
-    rows = {file.name: row for row, file in enumerate(listed)}
-    if missing := [file.name for file in files if file.name not in rows]:
+    names = {file.name for file in listed}
+    if missing := [file.name for file in files if file.name not in names]:
         raise InputError(f"{path.name} does not list {listing(missing)}. Add a row for each file.")
-    chosen = fractions[[rows[file.name] for file in files]] if files else fractions
+    chosen = fractions[[_row_of(file, listed, path.name) for file in files]] if files else fractions
     return list(files) or listed, components, chosen / chosen.sum(axis=1, keepdims=True)
+
+
+def _row_of(file: Path, listed: Sequence[Path], source: str) -> int:
+    """By its name, or where several rows have that, by its folder too."""
+    rows = [row for row, each in enumerate(listed) if each.name == file.name]
+    if len(rows) > 1:
+        rows = [row for row in rows if listed[row].resolve() == file.resolve()]
+    if len(rows) != 1:
+        raise InputError(f"{source} has several rows for files called {file.name}. Give {file} one, with its folder.")
+    return rows[0]

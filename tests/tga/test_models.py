@@ -7,6 +7,9 @@ import pytest
 from jaxmodels.datasets import simulate
 
 from jaxmodels import datasets, tga
+from jaxmodels.errors import InputError
+from jaxmodels.tga.series import load_series
+from jaxmodels.tga.settings import Reading
 
 SWEEP = Path(__file__).parents[2] / "sweeps" / "tga.toml"
 FIBRE = datasets.locate_all("example:tga")
@@ -129,3 +132,32 @@ def test_real_series(command, public_data, tmp_path, series, end_C, kas):
     assert [row["ea_kJ_mol"] for row in found if row["conversion"] in (0.2, 0.5, 0.8)] == pytest.approx(kas, rel=0.05)
     summary = tga.fit(files, tmp_path, to_C=end_C).summary
     assert summary["rmse_pct"] < 1.1 * summary["baseline_rmse_pct"]
+
+
+def test_files_of_one_name_in_different_folders_are_kept_apart(tmp_path):
+    files = []
+    for file in write_series(tmp_path, simulate.POLYMER, (2, 8, 32)):
+        (tmp_path / file.stem).mkdir()
+        files.append(file.rename(tmp_path / file.stem / "run.csv"))
+    curves = tga.fit(files, tmp_path / "run").table("curves.csv")
+    assert set(curves["file"]) == {"2/run.csv", "8/run.csv", "32/run.csv"}
+    assert (curves["left_out_pct"] - curves["mass_pct"]).abs().max() < 1
+
+
+def test_files_of_one_name_each_get_their_own_composition(tmp_path):
+    files = []
+    for folder, energy in {"PE": 240.0, "wood": 220.0}.items():
+        (tmp_path / folder).mkdir()
+        files += write_series(tmp_path / folder, ((90.0, 3e15, energy, 1.0),), (10,))
+    table = tmp_path / "composition.csv"
+    table.write_text("file,PE,wood\nwood/10.csv,0,100\nPE/10.csv,100,0\n")
+    assert load_series(files, Reading(), table).fractions.tolist() == [[1, 0], [0, 1]]
+    table.write_text("file,PE,wood\n10.csv,0,100\n10.csv,100,0\n")
+    with pytest.raises(InputError, match="several rows"):
+        load_series(files, Reading(), table)
+
+
+@pytest.mark.parametrize(("at_C", "loss_pct"), [([np.nan], [5]), ([], [5]), ([200], [5, np.nan])])
+def test_a_lifetime_needs_numbers(fibre, at_C, loss_pct):
+    with pytest.raises(InputError, match="--at-C must be"):
+        fibre.lifetime(at_C, loss_pct)

@@ -1,6 +1,8 @@
 """Instrument files to curves. A vendor's `read` gives an export for each sample, and none for another's layout."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from jaxmodels.errors import listing
@@ -45,6 +47,21 @@ def read_curve(path: Path, reading: Reading = _AS_WRITTEN) -> Curve:
         return first
     note = f"The file holds several runs; read the first. read_curves also gives {listing(c.file for c in others)}."
     return replace(first, notes=(*first.notes, note))
+
+
+def read_each(paths: Sequence[Path], reading: Reading) -> list[list[Curve]]:
+    """`read_curves` of each file. Tables know a curve by its name, so files that share one keep their folders in it."""
+    return [
+        [replace(curve, file=_telling_folders(path, paths) + curve.file) for curve in read_curves(path, reading)]
+        for path in paths
+    ]
+
+
+def _telling_folders(path: Path, among: Sequence[Path]) -> str:
+    """The fewest that tell the files of its name apart, such as "slow/"."""
+    namesakes = {other.absolute().parts for other in among if other.name == path.name}
+    depth = next(depth for depth in count(1) if len({parts[-depth:] for parts in namesakes}) == len(namesakes))
+    return "".join(f"{folder}/" for folder in path.absolute().parts[-depth:-1])
 
 
 def _read(path: Path, reading: Reading, is_blank: bool) -> list[Curve]:
