@@ -82,7 +82,8 @@ def test_a_polymer_left_out_has_no_say_in_its_own_prediction(run, tmp_path):
     np.testing.assert_allclose(before, after)
 
 
-def test_new_polymers_beat_the_forests_and_are_covered(public_data, tmp_path):
+def test_scores_on_new_polymers_do_not_slip_and_intervals_hold_the_misses_that_sized_them(public_data, tmp_path):
+    """The floors only guard against a change for the worse. For ignition and smoke they are below the mean's score."""
     run = fire.fit(public_data / "cone" / "cone_tests.csv", tmp_path, learners="none")
     assert (run.summary["rows"], run.summary["polymers"]) == (155, 14)
     for target, floor in zip(TARGETS, (-0.10, 0.55, 0.18, 0.31, -0.05), strict=True):
