@@ -41,6 +41,7 @@ GROUPS = {
     "aliphatic H": "[#1][!a]",
 }
 PROPERTIES = ("heat_of_combustion_MJ_kg", "char_fraction", "aromatic_fraction", "inhibition")
+HEAT, CHAR = 0, 1  # the places of the first two among a structure's features
 ELEMENTS = ("fraction_H", "fraction_O", "fraction_N", "fraction_C")
 LEAST_HEAT = 0.5  # kJ/g, so that it has a logarithm
 LARGEST_CORRECTION = 1.0  # in a logarithm; a ridge would go on for ever beyond the data
@@ -66,12 +67,12 @@ class MicroscaleModel:
     reach: Array  # of 90% of the polymers left out: in the log of the capacity, in kJ/g, and in √char
 
     def __call__(self, x: np.ndarray) -> Microscale:
-        char = (evaluate(self.char.trees, x) + np.clip(x[:, 1] + evaluate(self.char.correction, x), 0, 1)) / 2
+        char = (evaluate(self.char.trees, x) + np.clip(x[:, CHAR] + evaluate(self.char.correction, x), 0, 1)) / 2
         balanced = heat_balance(x, char) * np.exp(
             np.clip(evaluate(self.heat.correction, x), -LARGEST_CORRECTION, LARGEST_CORRECTION)
         )
         # The trees know no fuel poorer than their poorest, so the oxygen demand caps them.
-        heat = np.minimum((evaluate(self.heat.trees, x) + balanced) / 2, np.maximum(x[:, 0], LEAST_HEAT))
+        heat = np.minimum((evaluate(self.heat.trees, x) + balanced) / 2, np.maximum(x[:, HEAT], LEAST_HEAT))
         ratio = evaluate(self.capacity.correction, x)
         ln_capacity = (evaluate(self.capacity.trees, x) + np.log(heat) + np.clip(ratio, *LN_RATIOS)) / 2
         return Microscale(np.exp(ln_capacity), heat, 100 * char)
@@ -105,4 +106,4 @@ def features_of(smiles: str) -> np.ndarray:
 
 def heat_balance(x: np.ndarray, char: np.ndarray) -> np.ndarray:
     """The heat of combustion, less what stays in the char."""
-    return np.asarray(np.maximum(x[:, 0] - CHAR_HEAT * char, LEAST_HEAT))
+    return np.asarray(np.maximum(x[:, HEAT] - CHAR_HEAT * char, LEAST_HEAT))

@@ -63,18 +63,18 @@ def arrhenius_plot(fits: pd.DataFrame) -> list[Chart]:
     series = []
     for place, (_, rows) in enumerate(fits.dropna(subset=["d0_m2_s", "d_m2_s"]).groupby("ea_kJ_mol", sort=False)):
         energy, kelvin = rows["ea_kJ_mol"].iloc[0], rows["kelvin"]
-        shared = curve_names(rows.loc[:, (rows.nunique() == 1) | (rows.columns == "d_cm2_s")])[
-            0
-        ]  # less its temperature
-        name, line = (
-            f"{shared}: {energy:.1f} kJ/mol".removeprefix(": "),
-            np.log(rows["d0_m2_s"]) - energy / GAS_CONSTANT / kelvin,
-        )
-        series.append(Series(1000 / kelvin, line, name=name, colour=colour(place), in_legend=False))
-        series.append(
-            Series(1000 / kelvin, np.log(rows["d_m2_s"]), "points", name, colour(place), notes=curve_names(rows))
-        )
+        name = f"{_shared_name(rows)}: {energy:.1f} kJ/mol".removeprefix(": ")
+        line = np.log(rows["d0_m2_s"]) - energy / GAS_CONSTANT / kelvin
+        at, hue = 1000 / kelvin, colour(place)
+        series.append(Series(at, line, name=name, colour=hue, in_legend=False))
+        series.append(Series(at, np.log(rows["d_m2_s"]), "points", name, hue, notes=curve_names(rows)))
     return [Chart(Axis("1000 / T (1/K)"), Axis("ln D (D in m²/s)"), series, size="wide")]
+
+
+def _shared_name(fits: pd.DataFrame) -> str:
+    """From the labels that these curves have in common, so without their temperatures."""
+    is_kept = (fits.nunique() == 1) | (fits.columns == "d_cm2_s")  # which marks the end of the labels
+    return curve_names(fits.loc[:, is_kept])[0]
 
 
 def drying_curves(curves: pd.DataFrame, time_unit: str) -> list[Chart]:

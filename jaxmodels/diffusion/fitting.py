@@ -1,12 +1,12 @@
 """From curves to a table of diffusivities, and what follows from them."""
 
-import math
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from jaxmodels.arrays import round_up
 from jaxmodels.diffusion.fick import Curves, Fits, fit_curves
 from jaxmodels.diffusion.readings import Readings, Sheet
 from jaxmodels.diffusion.rows import CurveRow
@@ -80,7 +80,7 @@ def _never_negative(curves: Curves, spec: DiffusionSpec) -> tuple[Fits, int]:
 
 def _padded(curves: list[Readings], sizes: np.ndarray, spec: DiffusionSpec) -> Curves:
     longest = max(len(curve.time_s) for curve in curves)
-    time, reading, weight = np.zeros((3, len(curves), PADDING * math.ceil(longest / PADDING)))
+    time, reading, weight = np.zeros((3, len(curves), round_up(longest, PADDING)))
     for row, curve in enumerate(curves):
         real = slice(len(curve.time_s))
         time[row, real] = curve.time_s / (curve.time_s.max(initial=0) or 1)

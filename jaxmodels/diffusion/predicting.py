@@ -16,6 +16,7 @@ FOURIERS = np.geomspace(1e-8, 1e5, 4000)  # over which a reading is sought
 LINE_SHARES = np.linspace(0, 1, 101)
 NEARLY_DONE = 0.99  # of a solid's change, where its curve ends unless --until-s says
 PAST_THE_PEAK = 3.0  # the same as a Fourier number, for a plane source, which peaks at 0.5
+ROUNDING_K = 1e-6  # so that a measured temperature is no extrapolation
 Fit = Mapping[Any, Any]  # a row of fits.csv
 
 
@@ -41,7 +42,7 @@ def _at_temperature(
     lines = fits.dropna(subset="d0_cm2_s").assign(group=0)
     kelvin = celsius + ZERO_C
     measured = lines.groupby([*others, "group"])["kelvin"]
-    is_beyond = (kelvin < measured.transform("min") - 1e-6) | (kelvin > measured.transform("max") + 1e-6)
+    is_beyond = (kelvin < measured.transform("min") - ROUNDING_K) | (kelvin > measured.transform("max") + ROUNDING_K)
     d = lines["d0_cm2_s"] * np.exp(-lines["ea_kJ_mol"] / GAS_CONSTANT / kelvin)
     moved = lines.assign(d_cm2_s=d, d_lo_cm2_s=np.nan, d_hi_cm2_s=np.nan, at_C=celsius, extrapolating=is_beyond)
     nearest_first = moved.iloc[np.argsort((lines["kelvin"] - kelvin).abs(), kind="stable")]

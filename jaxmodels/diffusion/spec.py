@@ -49,9 +49,10 @@ class DiffusionSpec(SheetSpec, TableSpec):
     @property
     def unknowns(self) -> int:
         """D, and whatever is fitted beside it."""
-        return (
-            2 if self.geometry == "plane-source" else 1 + self.fit_biot + [self.initial, self.equilibrium].count(None)
-        )
+        if self.geometry == "plane-source":
+            return 2  # D and the source's strength
+        free_ends = [self.initial, self.equilibrium].count(None)
+        return 1 + self.fit_biot + free_ends
 
     @model_validator(mode="after")
     def _fit_the_geometry(self) -> Self:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -26,11 +27,14 @@ FLUX_IN_A_NAME = re.compile(r"(?i)(?:HRRPUA_|HF)(\d{1,3})(?!\d)|(?<![\d.p])(\d{1
 LARGEST_AREA_M2 = 0.1  # a larger one without a unit is in cm²
 
 
+class Entry(NamedTuple):
+    heading: str  # a name, with any unit
+    values: tuple[str, ...]  # one, or one for each test
+
+
 @dataclass(frozen=True)
 class Conditions:
-    entries: tuple[
-        tuple[str, tuple[str, ...]], ...
-    ]  # each name, with any unit, and its values: one, or one for each test
+    entries: tuple[Entry, ...]
 
     @classmethod
     def in_lines(cls, lines: Lines, source: str) -> "Conditions":
@@ -40,7 +44,7 @@ class Conditions:
         after_colons = (
             re.match(r'[\s"#]*([^:=,;\t]+)[:=][\s,;"]*(.*?)[\s;,"]*$', line) for line in compress(head, is_named)
         )
-        entries = [(found[1].strip(), (found[2],)) for found in after_colons if found]
+        entries = [Entry(found[1].strip(), (found[2],)) for found in after_colons if found]
         if not any(is_named):
             return cls(tuple(entries))
         grid = split_text("\n".join(head) + "\n", source)
@@ -59,7 +63,7 @@ class Conditions:
             return self
         return Conditions(
             tuple(
-                (name, values[place:] if len(values) > 1 else values)
+                Entry(name, values[place:] if len(values) > 1 else values)
                 for name, values in self.entries
                 if len(values) in (1, tests)
             )
@@ -72,7 +76,7 @@ class Conditions:
             return self
         try:
             entries = [
-                (name, (str(value),)) for name, value in json.loads(read_text(beside)).items() if value is not None
+                Entry(name, (str(value),)) for name, value in json.loads(read_text(beside)).items() if value is not None
             ]
         except (ValueError, AttributeError):
             raise InputError(f"{beside.name} is not a JSON object of names and values. Copy it again.") from None
@@ -128,7 +132,7 @@ class Conditions:
         return (self.text(r"non-? ?scrubbed\??") or "").casefold() in ("no", "false")
 
 
-def _along(row: list[str]) -> Iterable[tuple[str, tuple[str, ...]]]:
+def _along(row: list[str]) -> list[Entry]:
     """The first cell names the next, and any word the numbers after it. A name may recur, once for each test."""
     values: dict[str, list[str]] = {}
     name = ""
@@ -139,14 +143,14 @@ def _along(row: list[str]) -> Iterable[tuple[str, tuple[str, ...]]]:
             values.setdefault(name, []).append(cell)
         elif cell and not NUMBER_LIKE.fullmatch(cell):
             name = cell.rstrip(" :=")
-    return [(name, tuple(found)) for name, found in values.items()]
+    return [Entry(name, tuple(found)) for name, found in values.items()]
 
 
-def _under(names: list[str], row: list[str], below: list[str]) -> Iterable[tuple[str, tuple[str, ...]]]:
+def _under(names: list[str], row: list[str], below: list[str]) -> list[Entry]:
     """Names over a single row of numbers."""
     is_alone = not any(map(NUMBER_LIKE.fullmatch, names + below))
     return [
-        (name, (cell,))
+        Entry(name, (cell,))
         for name, cell in zip(names, row, strict=True)
         if is_alone and name and NUMBER_LIKE.fullmatch(cell)
     ]

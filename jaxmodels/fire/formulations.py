@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from jaxmodels.errors import InputError, listing
 from jaxmodels.features.formulas import formula_name
@@ -32,15 +33,8 @@ PAPERS_FORMULAS = (
 )
 FORMULATION = "same formulation"
 COLUMNS_NAMED = 30
-RATINGS = (
-    r"n\.?[rc]\.?|no(ne|rating|trated|tclassified)?|fail.*|unrated",
-    "hb",
-    "v2",
-    "v1",
-    "v0",
-    "5vb",
-    "5va",
-)  # of UL 94, from the worst up
+UNRATED = r"n\.?[rc]\.?|no(ne|rating|trated|tclassified)?|fail.*|unrated"
+RATINGS = (UNRATED, "hb", "v2", "v1", "v0", "5vb", "5va")  # patterns for UL 94's, from the worst up
 
 
 @dataclass(frozen=True)
@@ -78,10 +72,8 @@ def understand(table: Table, asked: AdditivesSpec) -> Formulations:
     smiles = smiles or [name for name in columns.saying("smiles", unless="kind") if name in allowed]
 
     group = [*series, *(asked.group or _additive_column(table, smiles))]
-    if not group and columns.loadings():
-        recipes = joined(columns, [*(name for name in allowed if not columns.is_numeric(name)), *columns.loadings()])
-        if FEWEST_GROUPS <= recipes.nunique() < len(recipes):
-            table, group = table.with_columns({FORMULATION: recipes}), [FORMULATION]
+    if not group and (recipes := _repeated_recipes(columns, allowed)) is not None:
+        table, group = table.with_columns({FORMULATION: recipes}), [FORMULATION]
     if group:
         notes.append(f"Rows share a fold by {listing(map(repr, group))}, so the scores are for one not yet tested.")
 
@@ -101,19 +93,32 @@ def understand(table: Table, asked: AdditivesSpec) -> Formulations:
             "categorical": [*asked.categorical, *ratings],
         }
     if "log_target" not in asked.model_fields_set:
-        classes = find_classes(
-            table, targets, [*ratings, *resolve_columns(table, asked.categorical)], (), asked.order, []
-        )
-        numbers = [table.numbers(name) for name in targets if name not in classes]
-        settings["log_target"] = bool(numbers) and not any((values <= 0).any() for values in numbers)
+        settings["log_target"] = _can_be_logged(table, asked, targets, ratings)
     return Formulations(settle(SweepSpec, settings), replace(table, notes=tuple(notes)), formulas, indices)
+
+
+def _repeated_recipes(columns: Columns, inputs: list[str]) -> pd.Series | None:
+    """A label for each row's ingredients and loadings, if some recur and there are enough to make folds of."""
+    if not (loadings := columns.loadings()):
+        return None
+    ingredients = [name for name in inputs if not columns.is_numeric(name)]
+    recipes = joined(columns, [*ingredients, *loadings])
+    return recipes if FEWEST_GROUPS <= recipes.nunique() < len(recipes) else None
+
+
+def _can_be_logged(table: Table, asked: AdditivesSpec, targets: list[str], ratings: list[str]) -> bool:
+    """Whether some of the targets are numbers, and those are all above 0."""
+    categorical = [*ratings, *resolve_columns(table, asked.categorical)]
+    classes = find_classes(table, targets, categorical, (), asked.order, [])
+    numbers = [table.numbers(name) for name in targets if name not in classes]
+    return bool(numbers) and not any((values <= 0).any() for values in numbers)
 
 
 def _with_one_unrated(table: Table, ratings: list[str], notes: list[str]) -> Table:
     """Failing the test goes by many names, and none of them ranks above another."""
     for name in ratings:
         counts = class_labels(table, name).value_counts()
-        if len(same := [label for label in counts.index if re.fullmatch(RATINGS[0], class_key(label))]) > 1:
+        if len(same := [label for label in counts.index if re.fullmatch(UNRATED, class_key(label))]) > 1:
             notes.append(f"In {name!r}, these all mean no rating: {listing(map(repr, same))}.")
             table = replace(table, frame=table.frame.assign(**{name: table.text(name).replace(same, same[0])}))
     return table

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import RidgeCV
 
-from jaxmodels.chem.microscale import Microscale, MicroscaleModel, Pair, features_of, heat_balance
+from jaxmodels.chem.microscale import CHAR, Microscale, MicroscaleModel, Pair, features_of, heat_balance
 from jaxmodels.chem.structures import parse
 from jaxmodels.learners.base import Examples
 from jaxmodels.learners.forests import Forest
@@ -29,7 +29,7 @@ def fit_microscale(x: np.ndarray, measured: Microscale) -> MicroscaleModel:
         return Pair(TREES.fit(Examples(x, whole), seed=0).chain, _ridge(x, corrected))
 
     return MicroscaleModel(
-        char=pair(char, char - x[:, 1]),
+        char=pair(char, char - x[:, CHAR]),
         heat=pair(heat, np.log(heat / heat_balance(x, char))),
         capacity=pair(ln_capacity, ln_capacity - np.log(heat)),
         reach=np.zeros(3),

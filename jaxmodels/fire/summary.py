@@ -44,9 +44,8 @@ class FireSummary:
     comparison: list[Comparison]
     top_descriptors: list[TopDescriptor]  # over all the targets
     top_by_target: dict[str, list[TopDescriptor]] = field(default_factory=dict)
-    paper_split: list[Comparison] = field(
-        default_factory=list
-    )  # on the paper's 5% of the tests, averaged over the targets
+    # On the paper's 5% of the tests, averaged over the targets.
+    paper_split: list[Comparison] = field(default_factory=list)
     coefficients: dict[str, dict[str, float]]  # by target, then term
     elements: list[str]
     notes: list[str]

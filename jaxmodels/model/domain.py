@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from jaxmodels.arrays import Array
-from jaxmodels.model.steps import Above, Beyond, Chain, Dense, Scale, Sum, check_chain, evaluate, length, linear
+from jaxmodels.model.steps import Above, Beyond, Chain, Dense, Scale, Sum, check_chain, evaluate, length, linear, taking
 from jaxmodels.reprs import short_repr
 
 
@@ -41,10 +41,8 @@ class Domain:
         if not self.apart:
             return ()
         used = np.unique(self.apart)
-        zeros = np.zeros(len(used))
         in_pair = np.array([np.isin(used, pair) for pair in self.apart], float)
-        amounts = Scale(used, fill=zeros, knee=zeros, centre=zeros, spread=zeros + 1)
-        return amounts, Above(0), Dense(in_pair, np.zeros(len(in_pair))), Above(1), linear(*[2] * len(in_pair))
+        return taking(used), Above(0), Dense(in_pair, np.zeros(len(in_pair))), Above(1), linear(*[2] * len(in_pair))
 
     @cached_property
     def uncorrelated(self) -> Chain:

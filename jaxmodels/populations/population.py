@@ -17,7 +17,7 @@ from jaxmodels.errors import InputError
 from jaxmodels.nets.architecture import Architecture
 from jaxmodels.nets.modules import PyTree, adapt
 from jaxmodels.nets.network import Network
-from jaxmodels.populations.catalogue import Catalogue, Label, Model, Shape, label_values
+from jaxmodels.populations.catalogue import MODELS, Catalogue, Label, Model, Shape, label_values
 from jaxmodels.populations.namespace import namespace
 from jaxmodels.training.problem import unflatten_like
 
@@ -81,7 +81,7 @@ class Population(struct.PyTreeNode):
         """The one at (..., model, start), for `module.apply(variables, x)`; or, of NNX, for `nnx.merge(*those)`."""
         if len(place) != len(self.shape):
             raise InputError(f"Give a number for each axis of {self.catalogue.describe(self.shape)}.")
-        number = int(place[-2])
+        number = int(place[MODELS])
         model, weights = self.models[number], jnp.asarray(self.weights[place])
         if isinstance(model, Architecture):
             return Network(model, self.outputs), {"params": {"weights": weights[: self.sizes[number]]}}
@@ -101,7 +101,7 @@ class Population(struct.PyTreeNode):
     def with_axis(self, name: str, values: NumpyOrJax) -> Self:
         """A copy of every network for each value, on a new first axis; or itself, if it has just that axis."""
         label = Label(name, -len(self.shape) - 1, label_values(values))
-        if (old := self.catalogue.label(name)) and old.axis < -2 and old.values == label.values:
+        if (old := self.catalogue.label(name)) and old.axis < MODELS and old.values == label.values:
             return self
         copies = namespace().broadcast_to(self.weights, (len(values), *self.weights.shape))
         return self.replace(weights=copies, catalogue=self.catalogue.with_label(label))

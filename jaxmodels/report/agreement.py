@@ -10,12 +10,13 @@ from jaxmodels.report.charts import BLUE, GREY, RED, Axis, Chart, Series, shorte
 CROWDED_POINTS = 150  # more are drawn smaller and fainter
 CROWDED_WEIGHT = 0.65
 CHANCE_EDGES = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
+CHANCE_LIMITS = (-0.03, 1.03)  # so that a point at 0 or 1 is drawn whole
 
 
 def agreement(rows: pd.DataFrame, label: str, logs: bool = False) -> list[Chart]:
     """Predicted against measured, with intervals, and the misses. Each row has a `note`, and is red if missed."""
     is_covered = rows["measured"].between(rows["lo"], rows["hi"])
-    weight = CROWDED_WEIGHT if len(rows) > CROWDED_POINTS else 1.0
+    weight = _weight(len(rows))
     fit, misses = [], []
     for name, hue, own in (("inside its interval", BLUE, rows[is_covered]), ("outside it", RED, rows[~is_covered])):
         measured, predicted, notes = own["measured"], own["predicted"], own["note"].tolist()
@@ -48,8 +49,8 @@ def calibration(chances: np.ndarray, places: np.ndarray) -> Chart:
         ),
     ]
     return Chart(
-        Axis("Chance that was given", limits=(-0.03, 1.03)),
-        Axis("Share that turned out so", limits=(-0.03, 1.03)),
+        Axis("Chance that was given", limits=CHANCE_LIMITS),
+        Axis("Share that turned out so", limits=CHANCE_LIMITS),
         series,
     )
 
@@ -58,11 +59,15 @@ def chances_of_the_truth(chances: np.ndarray, places: np.ndarray, labels: Sequen
     """A point for each row, scattered a little about its class's line."""
     given = chances[np.arange(len(places)), places]
     heights = places + np.random.default_rng(0).uniform(-0.3, 0.3, len(places))
-    is_right, weight = chances.argmax(axis=1) == places, CROWDED_WEIGHT if len(places) > CROWDED_POINTS else 1.0
+    is_right, weight = chances.argmax(axis=1) == places, _weight(len(places))
     series = [
         Series(given[own], heights[own], "points", name, hue, notes=np.array(notes)[own].tolist(), weight=weight)
         for name, hue, own in (("predicted rightly", BLUE, is_right), ("not", RED, ~is_right))
     ]
     return Chart(
-        Axis("Chance given to its true class", limits=(-0.03, 1.03)), Axis(names=list(map(shortened, labels))), series
+        Axis("Chance given to its true class", limits=CHANCE_LIMITS), Axis(names=list(map(shortened, labels))), series
     )
+
+
+def _weight(points: int) -> float:
+    return CROWDED_WEIGHT if points > CROWDED_POINTS else 1.0

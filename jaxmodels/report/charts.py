@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 PINK, SKY, BLACK, GREY = "#cc79a7", "#56b4e9", "#000000", "#8a8f98"
 COLOURS = (BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK, GREY)
-_SHADES = np.array(
-    [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [181, 222, 43]]
-)  # viridis, less its yellow
+# Viridis, less its yellow.
+_SHADES = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [181, 222, 43]])
 LONGEST_LABEL = 28
 
 

@@ -20,7 +20,9 @@ POINTS = 600
 LEVELLING_PARTS = 40
 LEVELLED_SHARE = 0.1
 NEARLY_ALL = 0.9  # of the largest loss; a hold that levels off below it has only finished a first step
-LEVELLED_IN_A_HOLD = 0.01  # of its loss, in the last fifth of its time
+# A hold has levelled off if it loses less than the first share of its loss after the second share of its time.
+LEVELLED_IN_A_HOLD = 0.01
+LATE_IN_A_HOLD = 0.8
 
 
 def trace_of(curve: Curve, from_C: float | None, to_C: float | None, basis: Basis) -> Trace:
@@ -124,7 +126,8 @@ def on_losing(trace: Trace, loss_pct: np.ndarray, values: np.ndarray) -> np.ndar
 def has_levelled_off(trace: Trace) -> bool:
     lost = falling(trace)
     if not trace.rate_K_min:
-        return bool(lost[-1] - np.interp(0.8 * trace.time_s[-1], trace.time_s, lost) < LEVELLED_IN_A_HOLD * lost[-1])
+        lost_late = lost[-1] - np.interp(LATE_IN_A_HOLD * trace.time_s[-1], trace.time_s, lost)
+        return bool(lost_late < LEVELLED_IN_A_HOLD * lost[-1])
     losses = np.diff(lost[:: len(lost) // LEVELLING_PARTS])
     return bool(losses[-1] < LEVELLED_SHARE * losses.max())
 

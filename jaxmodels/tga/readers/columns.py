@@ -37,6 +37,11 @@ class _Faults(NamedTuple):
     relative: bool
     not_called_sample: bool
 
+    @property
+    def grave(self) -> tuple[bool, ...]:
+        """Those that two samples of one table would share."""
+        return self.second_best, self.found_by_unit_alone, self.no_unit
+
 
 _QUANTITIES = {
     "time": _Quantity(r"time|zeit|temps\b|tiempo", ("s", "min", "h")),
@@ -158,7 +163,10 @@ def _is_another_sample(channel: Channel, first: Channel, quantity: str) -> bool:
     """One sample may be called so and another not, and one may be in mg and another in %."""
     own, best = _faults(channel, quantity), _faults(first, quantity)
     varies = np.fmax.reduce(channel.values) > np.fmin.reduce(channel.values)
-    return own[:3] == best[:3] and bool(varies) and not (own.relative != best.relative and _follows(channel, first))
+    if own.grave != best.grave or not varies:
+        return False
+    is_first_in_another_unit = own.relative != best.relative and _follows(channel, first)
+    return not is_first_in_another_unit
 
 
 def _follows(channel: Channel, other: Channel) -> bool:
