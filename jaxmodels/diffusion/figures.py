@@ -68,7 +68,9 @@ def arrhenius_plot(fits: pd.DataFrame) -> list[Chart]:
         at, hue = 1000 / kelvin, colour(place)
         series.append(Series(at, line, name=name, colour=hue, in_legend=False))
         series.append(Series(at, np.log(rows["d_m2_s"]), "points", name, hue, notes=curve_names(rows)))
-    return [Chart(Axis("1000 / T (1/K)"), Axis("ln D (D in m²/s)"), series, size="wide")]
+    names = {each.name for each in series}
+    title = names.pop() if len(names) == 1 else ""  # one line alone gets no legend
+    return [Chart(Axis("1000 / T (1/K)"), Axis("ln D (D in m²/s)"), series, title, size="wide")]
 
 
 def _shared_name(fits: pd.DataFrame) -> str:
