@@ -78,7 +78,8 @@ def _named(tests: pd.DataFrame) -> pd.DataFrame:
     """Each structure goes by its commonest name, or else by its SMILES. So do two that would share a name."""
     given = tests.get("polymer", pd.Series(None, tests.index, object))
     structures = tests["smiles"].map(lambda smiles: shortened(smiles, LONGEST_SMILES))
-    names = given.groupby(tests["smiles"]).transform(lambda own: next(iter(own.mode()), None)).fillna(structures)
+    commonest = given.groupby(tests["smiles"]).transform(lambda own: next(iter(own.mode()), None))
+    names = commonest.astype("str").fillna(structures)
     is_shared = tests["smiles"].groupby(names).transform("nunique") > 1
     return tests.assign(polymer=names.mask(is_shared, names + ", " + tests["smiles"]))
 
