@@ -10,6 +10,7 @@ from jaxmodels import datasets, fire
 from jaxmodels.chem.combustion import combustion_of
 from jaxmodels.chem.microscale import Microscale
 from jaxmodels.chem.structures import parse
+from jaxmodels.errors import InputError
 from jaxmodels.fire.microscale_fit import feature_matrix, without
 from jaxmodels.fire.spec import TARGETS
 
@@ -81,7 +82,8 @@ def test_a_polymer_left_out_has_no_say_in_its_own_prediction(run, tmp_path):
     np.testing.assert_allclose(before, after)
 
 
-def test_new_polymers_beat_the_forests_and_are_covered(public_data, tmp_path):
+def test_scores_on_new_polymers_do_not_slip_and_intervals_hold_the_misses_that_sized_them(public_data, tmp_path):
+    """The floors only guard against a change for the worse. For ignition and smoke they are below the mean's score."""
     run = fire.fit(public_data / "cone" / "cone_tests.csv", tmp_path, learners="none")
     assert (run.summary["rows"], run.summary["polymers"]) == (155, 14)
     for target, floor in zip(TARGETS, (-0.10, 0.55, 0.18, 0.31, -0.05), strict=True):
@@ -174,3 +176,11 @@ def test_the_papers_learners_are_scored_again_with_dft(command, tmp_path):
     errors = board.pivot_table("rmse", "split", "dft")
     assert (errors[True] != errors[False]).all()
     assert not any("DFT" in note for note in found.json["notes"])
+
+
+def test_a_corrected_mass_is_other_data_where_it_stands_for_the_thickness(tmp_path):
+    tests = pd.DataFrame({"smiles": ["*CC*", "*CC(*)C", "*CC(*)c1ccccc1", "*CO*"], "tti_s": [60.0, 40, 45, 50]})
+    tests = tests.assign(heat_flux_kW_m2=50.0, area_m2=0.01)
+    fire.fit(tests.assign(mass_g=30.0), tmp_path, learners="none")
+    with pytest.raises(InputError, match="differs in its data"):
+        fire.fit(tests.assign(mass_g=[30.0, 90, 30, 30]), tmp_path, learners="none")
