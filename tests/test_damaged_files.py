@@ -74,7 +74,7 @@ def test_a_table(command, tmp_path, source):
 @pytest.mark.parametrize("folder", ["cone/raw", "cone/other_layouts", "tga/exports"])
 def test_files_as_instruments_really_write_them(command, public_data, tmp_path, folder):
     copies = shutil.copytree(public_data / folder, tmp_path / "copies", copy_function=shutil.copyfile)
-    for source in sorted((public_data / folder).iterdir()):
-        copy = copies / source.name
+    for source in sorted(filter(Path.is_file, (public_data / folder).rglob("*"))):
+        copy = copies / source.relative_to(public_data / folder)
         try_damage(command, source, copy, "tga" if "tga" in folder else "fire", "read", copy, "--json")
         shutil.copyfile(source, copy)

@@ -18,7 +18,8 @@ def fetch(key: str) -> Any:
     path = programs_folder() / key
     try:
         packed = zlib.decompress(path.read_bytes())
-        path.touch()
+        with suppress(OSError):  # a shelf that cannot be written can still be read
+            path.touch()
         return pickle.loads(packed)
     except (OSError, zlib.error, pickle.UnpicklingError):
         return None

@@ -20,7 +20,6 @@ SWEEP = 'data = "example:diffusivity"\ntarget = "d_cm2_s"\nupper = "2-5"\nlower 
 ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}:/usr/sbin:/usr/bin:/sbin:/bin",
     "HOME": HOME,
-    "TMPDIR": "/mnt/tmp",
     "LANG": "C.UTF-8",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES": "200000000",
@@ -53,6 +52,14 @@ class Host:
         wait_for(first.children)
         self.pid = first.pid
         self.run(f"for each in /mnt /run /dev/shm; do mount -t tmpfs none $each; done; mkdir {HOME} /mnt/tmp")
+        # Its /tmp is its own too, but for any of this code that lies there.
+        code = {
+            path.parts[2] for path in (SWEEPS, Path(sys.prefix), Path(sys.base_prefix)) if path.is_relative_to("/tmp")
+        }
+        kept = "".join(
+            f"mkdir /mnt/tmp/{name}; mount --rbind /tmp/{name} /mnt/tmp/{name}; " for name in map(shlex.quote, code)
+        )
+        self.run(f"{kept} mount --rbind /mnt/tmp /tmp")
 
     def path(self, name):
         """One of its files, as seen from outside. A relative name is in its home."""
