@@ -15,7 +15,7 @@ from .output import show, tell
 BAD_INPUT = 2
 FAULT_OF_THE_MACHINE = 1
 
-app = group()
+app = group("Model a small table of measurements: train a whole grid of networks at once, and score it honestly.")
 app.command()(training.sweep)
 app.command()(training.fit)
 app.command()(predicting.predict)
@@ -30,11 +30,17 @@ app.command()(synth.synth)
 app.add_typer(tga.app, name="tga")
 app.add_typer(diffusion.app, name="diffusion")
 app.add_typer(fire.app, name="fire")
+# A summary that is given outright is wrapped, and not cut off.
+for commands in (app, tga.app, diffusion.app, fire.app):
+    for command in commands.registered_commands:
+        command.short_help = command.callback.__doc__
+for subgroup in app.registered_groups:
+    assert subgroup.typer_instance
+    subgroup.short_help = subgroup.typer_instance.info.help
 
 
 @app.callback(invoke_without_command=True)
 def _top(context: typer.Context, version: Annotated[bool, typer.Option("--version")] = False) -> None:
-    """Model a small table of measurements: train a whole grid of networks at once, and score it honestly."""
     if not context.invoked_subcommand:
         show(metadata.version("jaxmodels") if version else context.get_help())
 

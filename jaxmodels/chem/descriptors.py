@@ -107,7 +107,8 @@ class DescriptorJob(PythonJob):
             values = calculate(molecule).fill_missing().asdict()
             if not self.three_d:
                 values |= {name: _or_missing(function, molecule) for name, function in RDKIT.items()}
-        numbers = np.array([values.get(name, np.nan) for name in names(self.three_d)], float)
+        # Some come from eigenvalues, which NumPy may give as complex numbers.
+        numbers = np.array([values.get(name, np.nan) for name in names(self.three_d)], complex).real
         if "." in self.smiles:
             numbers[_need_paths()] = np.nan
         return [_rounded(value) if abs(value) < NO_PATH else np.nan for value in numbers]

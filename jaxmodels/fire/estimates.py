@@ -42,11 +42,11 @@ class _Knowledge:
     def unseen_elements(self, smiles: str) -> list[str]:
         return sorted(elements_of(smiles) - self.elements)
 
-    def doubts(self, smiles: str, extrapolating: bool) -> list[str]:
+    def doubts(self, smiles: str, why_outside: str) -> list[str]:
         if unseen := self.unseen_elements(smiles):
             return [f"No training polymer holds {listing(unseen)}, so the estimate for {smiles} is a guess."]
-        if extrapolating:
-            return [f"{smiles} or this specimen lies outside the training tests, so the intervals may not hold."]
+        if why_outside:
+            return [f"For {smiles}, {why_outside}, so the intervals may not hold."]
         return []
 
     def paper_models(self) -> paper.PaperModels | None:
@@ -88,7 +88,7 @@ def predict(source: str | Path, smiles: str, **specimen: object) -> Json:
         "ignites": True,
         "extrapolating": found["extrapolating"] or bool(unseen),
         "unseen_elements": unseen,
-        "notes": known.doubts(smiles, bool(found["extrapolating"])),
+        "notes": known.doubts(smiles, found["prediction_note"] or ""),
     }
 
 
@@ -133,8 +133,8 @@ def composite(source: str | Path, parts: Mapping[str, float], **specimen: object
     mixed = mixed.set_axis(pd.Index(list(of_parts), name="model"))
 
     notes = [NO_SYNERGY]
-    for smiles, extrapolating in zip(parts, physics["extrapolating"], strict=True):
-        notes += known.doubts(smiles, extrapolating) if burns(smiles) else [_inert(smiles)]
+    for smiles, why_outside in zip(parts, physics["prediction_note"], strict=True):
+        notes += known.doubts(smiles, why_outside) if burns(smiles) else [_inert(smiles)]
     if known.run is None:
         notes.append("For the paper's learners too, name a run of `fire fit`.")
     if len(impossible := mixed.index[(mixed <= 0).any(axis="columns") & bool(is_fuel.any())]):

@@ -9,6 +9,7 @@ from jaxmodels.chem.cone_terms import SPECIMEN_FORMULAS, USUAL_FLUX, USUAL_THICK
 from jaxmodels.equations.reading import expression_of
 from jaxmodels.fire.run import FireRun
 from jaxmodels.model.derived import feature_name
+from jaxmodels.model.reasons import SPECIMEN_SOURCES
 from jaxmodels.report.agreement import agreement
 from jaxmodels.report.charts import Axis, Chart, Series, colour, shortened, with_unit
 from jaxmodels.report.page import Page, Section, methods_section
@@ -38,7 +39,6 @@ WORDS = {
     "hi": "Interval to",
     "ratio": "Measured ÷ predicted",
 }
-SOURCES = {"ln_flux": "the heat flux", "ln_thickness": "the thickness"}
 METHODS = (
     "The logarithms of ignition time, peak heat release and smoke were regressed on physical terms (heat, char and "
     "heat release capacity estimated from the structure, heat flux and thickness), with informative priors and a "
@@ -134,7 +134,7 @@ def _controls(run: FireRun, tests: pd.DataFrame) -> Controls:
         Worked(
             term=terms.index(feature_name("smiles", name)),
             expression=expression_of(formula, flux=flux, thickness=thickness, char=char),
-            source=SOURCES.get(name, "the time to burn out"),
+            source=SPECIMEN_SOURCES[name],
         )
         for name, formula in SPECIMEN_FORMULAS.items()
     ]

@@ -140,7 +140,9 @@ def _chosen(name: str, best: PredictorT, small: PredictorT | None, single: bool)
     if not single:
         return best
     if small is None:
-        raise InputError(f"This run trained no network, so {name!r} has no single model. Leave out --single.")
+        raise InputError(
+            f"This run tried no network or polynomial, so {name!r} has no single model. Leave out --single."
+        )
     return small
 
 

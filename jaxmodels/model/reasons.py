@@ -10,6 +10,13 @@ from jaxmodels.model.inputs import Category, Input
 from jaxmodels.model.steps import evaluate
 
 STRAYS_NAMED = 3
+# What to blame for a term of the fire model, whose own name and range would mean nothing to a reader.
+SPECIMEN_SOURCES = {
+    "ln_flux": "the heat flux",
+    "ln_thickness": "the thickness",
+    "ln_burning_180": "the time to burn out",
+    "ln_burning_300": "the time to burn out",
+}
 ODD = "this combination of values goes against how the inputs varied together"
 REMOTE = "no measured row is near this combination of values"
 
@@ -36,6 +43,8 @@ def _stray(domain: Domain, column: Input, term: int, value: float) -> str:
         return f"{column.name} is missing"
     if isinstance(column, Category):
         return f"{column.name} has a category that no training row had"
+    if source := SPECIMEN_SOURCES.get(column.name.rpartition(".")[2] if "." in column.name else ""):
+        return f"{source} is beyond what was measured"
     if value < domain.low[term]:
         return f"{column.name} is below the lowest measured ({domain.low[term]:.4g})"
     if value > domain.high[term]:

@@ -22,13 +22,12 @@ def choose_single(
 ) -> Validated | None:
     """A short formula if one is as good as the other small models; else the best of those.
 
-    The others are the smallest good network, the polynomials and the mean. None if there was no network, and no
-    formula of the user's.
+    The others are the smallest good network, the polynomials and the mean. None if no candidate is small.
     """
+    if not any(each.candidate.learner.as_single() for each in standings if each is not mean):
+        return None
     network = _smallest_good_network(standings, groups)
     own = [each for each in standings if each.candidate.learner.UNSCALED]
-    if network is None and not own:
-        return None
     if nothing_learned:
         return mean
     if network and (alone := network.candidate.learner.standing_alone()) != network.candidate.learner:

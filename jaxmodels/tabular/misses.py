@@ -93,7 +93,7 @@ class Misses:
             results = ["measured", "predicted", "miss", "lo", "hi", "excess"]
             if suspects := int((every["excess"] > SUSPECT_MISS).sum()):
                 text += (
-                    f" Far outside the interval, and so worth checking against the notebook: the first {suspects:,}."
+                    f" Rows far outside their intervals are worth checking against the notebook ({suspects:,} here)."
                 )
         inputs = self._inputs.loc[rows.index].rename(columns=lambda name: f"{name} (input)" if name in WORDS else name)
         table = pd.concat([rows[["line", *results]], inputs, rows["set"]], axis="columns")

@@ -29,7 +29,10 @@ def verdict(study: Study, target: str, selection: Selection, scores: TargetScore
     measured_rmse = scores.sets[scores.scored_on].rmse
     explained = "" if scores.r2 is None else f", R² {scores.r2:.4g}"
     if not scores.learned:
-        said = [f"Nothing was learned about {target}: no model beats its mean on unseen rows (RMSE {error})."]
+        said = [
+            f"Nothing was learned about {target}: once luck is allowed for, no model clearly beats its mean on unseen "
+            f"rows (RMSE {error})."
+        ]
     elif scores.rmse == measured_rmse:
         said = [f"{target} is predicted to within {error} on unseen rows (RMSE{explained}; {scores.scored_on})."]
     else:
@@ -62,7 +65,7 @@ def class_verdict(study: Study, target: str, selection: Selection, scores: Class
         )
     else:
         said = (
-            f"Nothing was learned about {target}: on unseen rows no model beats always guessing "
+            f"Nothing was learned about {target}: on unseen rows no model clearly beats always guessing "
             f"{guessing.commonest!r}, which is right for {guessing.accuracy:.0%} of them ({losses})."
         )
     rare = rarity_caveats(dataset.classes[target], dataset.targets[target], dataset.groups, dataset.lines)

@@ -60,6 +60,9 @@ def test_it_says_when_predict_would_flag_a_setting(read):
     assert said == reader.run.predict(settings)["extrapolating"].tolist()
     assert 0 < sum(said) < len(said)
     expect(reader.page.locator(".domain")).to_contain_text("oven (°C) is above the highest measured")
+    reader.wait()
+    curve = pd.read_csv(reader.saved(reader.page.locator("figure", has_text="gloss, by oven"), "CSV"))
+    assert curve.dropna(subset="note")["oven (°C)"].min() < 220
 
 
 def test_the_map_has_contours_the_rows_and_the_optimum(read):
@@ -104,6 +107,10 @@ def test_any_polymer_flux_and_thickness(read):
     expected = estimates.predict(reader.run.folder.path, "*CC*", flux=62, thickness=4.4)
     results = [[expected[f"{name}_{part}"] for part in estimates.PARTS] for name in reader.run.summary["scores"]]
     assert_same(reader.answers(), results)
+    reader.set({"Heat flux": -5})
+    expect(reader.page.locator("output").first).to_have_text("Time to ignition: no value")
+    (doubt,) = estimates.predict(reader.run.folder.path, "*CC*", flux=15)["notes"]
+    assert "the heat flux is beyond what was measured" in doubt
 
 
 @pytest.mark.parametrize(("kind", "rate"), [("tga", 0.9), ("tga", 13.7), ("tga", 77), ("tga paper", 13.7)])

@@ -153,3 +153,8 @@ def test_a_reduced_polynomial_that_is_as_good_is_the_single(tmp_path):
 def test_refusals(tmp_path, options, message):
     with pytest.raises(jm.InputError, match=message):
         jm.sweep(WAVY, out=tmp_path / "run", **{"target": "y"} | options)
+
+
+def test_a_polynomial_is_the_single_model_when_no_network_ran(cases, tmp_path):
+    run = jm.sweep(cases / "clean.csv", "strength", tmp_path, learners=["linear", "gp"], folds=3)
+    assert run.summary["scores"]["strength"]["single"].startswith("linear")

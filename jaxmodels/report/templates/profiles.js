@@ -6,7 +6,8 @@ const measuredIn = ({ measured, labels }, row) => `measured: ${labels[measured[r
 // The predictions along one control. A stop that a mixture cannot reach is left out.
 async function profileOf(model, setting, place, turn) {
   const control = model.controls[place];
-  let values = stops({ ...control, in_whole_steps: control.only_whole }, isLone(model) ? LONE_CURVE_POINTS : CURVE_POINTS);
+  const reach = { low: Math.min(control.low, setting[place]), high: Math.max(control.high, setting[place]) };
+  let values = stops({ ...control, ...reach, in_whole_steps: control.only_whole }, isLone(model) ? LONE_CURVE_POINTS : CURVE_POINTS);
   if (!isMenu(control)) values = [...new Set([...values, setting[place]])].sort((a, b) => a - b);
   else if (values.length > MOST_LEVELS_DRAWN) values = [...new Set([...values.slice(0, MOST_LEVELS_DRAWN - 1), setting[place]])];
   const points = await turn.map(values, (value) => {
@@ -19,9 +20,10 @@ async function profileOf(model, setting, place, turn) {
 // So that one response's curves can be compared, they share an axis. Bands outside the data do not widen it.
 function sharedLimits(profiles, index, response) {
   if (response.labels.length) return [-0.03, 1.03];
-  const ends = profiles.flat().flatMap(({ answers, outside }) => {
+  const points = profiles.flat(), hasInside = points.some((point) => !point.outside);
+  const ends = points.flatMap(({ answers, outside }) => {
     const { centre, lo, hi } = answers[index];
-    return outside ? [centre] : [lo, hi];
+    return outside && hasInside ? [centre] : [lo, hi];
   });
   const known = ends.filter(Number.isFinite), low = Math.min(...known), high = Math.max(...known), margin = 0.05 * (high - low) || 1;
   return [low - margin, high + margin];

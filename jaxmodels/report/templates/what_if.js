@@ -86,7 +86,11 @@ async function startWhatIf(root, { model: text, arrays }) {
 
   function showNumbers(typedIn) {
     const x = coded(model, setting), { answers, outside } = predictAll(model, x);
-    answers.forEach((answer, index) => showAnswer(outputs[index], model.responses[index], answer));
+    const isImpossible = model.worked.some(({ term }) => !Number.isFinite(x[term])); // as a heat flux below 0 is
+    answers.forEach((answer, index) => {
+      if (isImpossible) outputs[index].replaceChildren(`${model.responses[index].name}: no value`);
+      else showAnswer(outputs[index], model.responses[index], answer);
+    });
     verdict.textContent = outside ? `Outside the training data: ${whyOutside(model, x, short)}.` : "Within the training data.";
     verdict.classList.toggle("warning", outside);
     for (const [place, show] of showers) show(setting[place], typedIn);
