@@ -10,6 +10,8 @@ import pytest
 from jaxmodels.learners.registry import FAMILIES
 from jaxmodels.runs.registry import WORKFLOWS
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path(__file__).parents[1] / "docs"
 
 

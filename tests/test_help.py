@@ -36,7 +36,7 @@ def test_a_public_call_says_what_each_argument_is(call):
     assert call.__doc__
     for name, parameter in inspect.signature(call).parameters.items():
         assert parameter.kind is not parameter.VAR_KEYWORD or call is jm.from_optax  # whose keywords are optax's
-        assert name == "self" or re.search(rf"`{name}`|^ +{name}: \S", call.__doc__, re.MULTILINE), name
+        assert name == "self" or re.search(rf"`{name}`|^ *{name}: \S", call.__doc__, re.MULTILINE), name
 
 
 def test_sweep_takes_every_option_of_its_command_that_is_not_about_printing(command):

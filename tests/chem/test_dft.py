@@ -8,6 +8,8 @@ from jaxmodels.chem.shapes import conformer
 from jaxmodels.chem.symmetry import straightened, symmetry_number
 from jaxmodels.runs.run import open_run
 
+pytestmark = pytest.mark.slow
+
 KJ_PER_HARTREE = 2625.5
 SYMMETRY_NUMBERS = {"C": 12, "c1ccccc1": 12, "O": 2, "N": 3, "CC": 6, "C=C": 4, "CO": 1, "O=C=O": 2, "C#N": 1, "CCl": 3}
 

@@ -13,6 +13,8 @@ from jaxmodels.chem.features import describe, dft_features, featurise
 from jaxmodels.runs.run import open_run
 from jaxmodels.workers.watching import Watcher
 
+pytestmark = pytest.mark.slow
+
 JAXMODELS = (sys.executable, "-m", "jaxmodels.cli")
 
 

@@ -27,6 +27,7 @@ def in_the_bath(dimensions, alpha, biot, cells=100):
     return np.array([(expm(rates * D * seconds / 0.25) @ start)[-1] * (1 + alpha) for seconds in SECONDS])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("geometry", "dimensions"), [("slab", 1), ("cylinder", 2), ("sphere", 3)])
 def test_limited_baths_and_films(geometry, dimensions):
     def fit(alpha, true_biot, **options):

@@ -26,6 +26,7 @@ def test_known_diffusivities_are_recovered_over_seven_decades_and_at_any_stage()
     np.testing.assert_allclose(found["q"], 7, rtol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("geometry", ["slab", "cylinder", "sphere"])
 def test_solids_against_long_textbook_series(geometry):
     n, t = np.arange(1, 3000), STEPS**3 * 5e4

@@ -35,6 +35,7 @@ def parameters(run):
     return pd.DataFrame(run.summary["scores"]["y"]["parameters"]).set_index("name")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "formula"),
     [

@@ -11,6 +11,8 @@ from jaxmodels.errors import InputError
 from jaxmodels.experiments import design
 from jaxmodels.explain.constraints import Constraints
 
+pytestmark = pytest.mark.slow
+
 
 def cube(factors, low=-1):
     return {f"x{place}": (low, 1) for place in range(factors)}

@@ -14,6 +14,8 @@ from jaxmodels.errors import InputError
 from jaxmodels.fire.microscale_fit import feature_matrix, without
 from jaxmodels.fire.spec import TARGETS
 
+pytestmark = pytest.mark.slow
+
 CONE = datasets.path("cone")
 PE, PS, PC = "*CC*", "*CC(*)c1ccccc1", "*Oc1ccc(C(C)(C)c2ccc(OC(*)=O)cc2)cc1"
 PTFE = "*C(F)(F)C(*)(F)F"

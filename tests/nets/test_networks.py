@@ -55,6 +55,7 @@ def test_weight_counts():
         assert each.weights(5) == expected + each.skip * (5 + bool(deeper) * (u + low))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("architecture", SAMPLE, ids=str)
 @pytest.mark.parametrize(("second_order", "outputs"), [(False, 1), (True, 2)])
 def test_padding_changes_neither_output_nor_gradient(architecture, second_order, outputs):

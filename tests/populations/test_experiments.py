@@ -9,6 +9,8 @@ from scipy.optimize import least_squares
 
 import jaxmodels as jm
 
+pytestmark = pytest.mark.slow
+
 RNG = np.random.default_rng(0)
 X, UNSEEN_X = RNG.normal(size=(2, 60, 3)).astype(np.float32)
 Y, UNSEEN_Y = (np.sin(x[:, 0]) + 0.5 * x[:, 1] for x in (X, UNSEEN_X))

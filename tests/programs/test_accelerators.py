@@ -23,6 +23,8 @@ from jaxmodels.synth import synthesise
 from jaxmodels.workers.devices import capable_devices, on_a_capable_device
 from jaxmodels.workers.jobs import share
 
+pytestmark = pytest.mark.slow
+
 X = np.random.default_rng(0).normal(size=(50, 3))
 Y = np.sin(X[:, 0]) + X[:, 1]
 NETWORKS = [jm.mff(2, 9, 9, "II"), jm.mff(1, 2, 2, "I", "bias"), jm.plain((4,), "relu", sigmoid_output=True)]

@@ -12,6 +12,8 @@ import pytest
 
 from jaxmodels.programs import compiling, shelf
 
+pytestmark = pytest.mark.slow
+
 DAMAGES = (
     lambda entry: entry[: len(entry) // 2],
     lambda entry: b"",

@@ -13,6 +13,8 @@ from jaxmodels.model.steps import Clip, Dense, Exp, Median, Products, linear, ta
 from jaxmodels.report.networks import network_diagram
 from jaxmodels.runs.run import OpenedRun
 
+pytestmark = pytest.mark.slow
+
 PRINTED_WIDTH = 700
 
 

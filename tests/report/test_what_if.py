@@ -9,6 +9,8 @@ import jaxmodels as jm
 from jaxmodels.features.formulas import FORMULAS
 from jaxmodels.fire import estimates
 
+pytestmark = pytest.mark.slow
+
 SETTING = {"oven (°C)": 143.7, "coats": 2, "primer": "primer F"}
 
 

@@ -19,6 +19,8 @@ from jaxmodels.model.inputs import Category, Number
 from jaxmodels.runs.as_jax.function import JaxModel
 from jaxmodels.runs.as_jax.steps import through
 
+pytestmark = pytest.mark.slow
+
 FLOAT32 = 2e-7  # only the result is rounded
 POINT = {"oven": 70.1, "hold": 20.3, "clay": "kaolin"}
 

@@ -92,6 +92,7 @@ def known_to(command, folder):
     return sorted({path for root in roots for path in (root, *root.rglob("*"))})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writer", FILE_WRITERS)
 def test_every_file_and_folder_that_a_command_knows_of_is_refused(command, laboratory, tmp_path, writer):
     before = files_in(laboratory)

@@ -9,6 +9,8 @@ from jaxmodels import InputError
 from jaxmodels.synth import measure_fidelity, synthesise
 from jaxmodels.synth.triplet_vae import triplet_loss
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def real():

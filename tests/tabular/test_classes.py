@@ -153,6 +153,7 @@ def test_a_test_file_and_many_runs(command, tmp_path):
     assert [(each["scored_on"], each["accuracy"] > 0.4) for each in runs] == [("test", True)] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("goal", [{"maximize": "ul94"}, {"maximize": "ul94=v-0"}, {"target": {"ul94": "V0"}}])
 def test_optimize_seeks_the_chance_of_a_class(run, goal):
     found = optimize(run, **goal, suggest=1)
@@ -161,6 +162,7 @@ def test_optimize_seeks_the_chance_of_a_class(run, goal):
     assert found.predicted["ul94_p_V0"] > 0.85
 
 
+@pytest.mark.slow
 def test_the_cheapest_setting_that_is_likely_enough(command, tmp_path):
     table = TABLE.assign(cost=5 * TABLE["phosphorus"] + TABLE["filler"] ** 2)
     both = jm.sweep(table, ["ul94", "cost"], tmp_path, **QUICK).folder.path
@@ -174,6 +176,7 @@ def test_the_cheapest_setting_that_is_likely_enough(command, tmp_path):
     assert "No row of 'ul94' is 'V3'" in command("optimize", both, "--maximize", "ul94=V3").err
 
 
+@pytest.mark.slow
 def test_any_of_several_grades_may_be_required(run):
     found = optimize(run, require={"ul94": ["V1", "v-0"]}, fix={"phosphorus": 0.5}, suggest=1).predicted
     assert found["ul94_p_V1_or_V0"] == pytest.approx(found["ul94_p_V1"] + found["ul94_p_V0"])

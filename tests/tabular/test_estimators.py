@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import jaxmodels as jm
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [
         jm.NetRegressor(starts=1, epochs=15),

@@ -32,6 +32,7 @@ def assert_obeys(predict):
     assert up.sum() > 0 > down.sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -93,6 +94,7 @@ def test_stated_errors_give_weighted_least_squares(tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", ["nets", "quadratic", "reduced", "gp", "xgboost", "forest", "periodic"])
 def test_every_learner_heeds_stated_errors(tmp_path, learner):
     is_poor = np.arange(140) >= 70

@@ -10,6 +10,8 @@ from sklearn.metrics import root_mean_squared_error as rmse
 import jaxmodels as jm
 from jaxmodels.explain.optimum import optimize
 
+pytestmark = pytest.mark.slow
+
 QUICK = "gp,linear,quadratic"
 FEW_NETS = {"layers": 1, "upper": 2, "lower": 2, "topology": "I", "transfer": "tanh"}
 INPUTS = ["temp", "conc", "time"]

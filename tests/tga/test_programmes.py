@@ -11,6 +11,8 @@ from scipy.integrate import solve_ivp
 from jaxmodels import datasets, tga
 from jaxmodels.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 R = 8.314462618e-3
 ENERGY, FACTOR = 168.0, 1e12
 # dα/dt over the rate constant, written apart from the library's integral forms.

@@ -32,6 +32,7 @@ MODELS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_certified_parameters_and_standard_errors(public_data, name):
     path = public_data / "nist_strd" / f"{name}.dat"

@@ -17,6 +17,8 @@ import pytest
 
 from jaxmodels.workers.connection import LOOPBACK, QUIET, private_home
 
+pytestmark = pytest.mark.slow
+
 CLEAN = Path(__file__).parents[1] / "cases" / "clean.csv"
 SWEEPS = {
     "raced": 'upper = "2-4"\nlower = "2-4"\nlayers = 1\nfolds = 3',
