@@ -52,7 +52,7 @@ def diffusivities(fits: pd.DataFrame) -> list[Chart]:
             notes=names,
         )
         curves = Axis(names=[shortened(name, LONGEST_NAME) for name in names])
-        charts.append(Chart(Axis("D (cm²/s), with its 95% interval"), curves, [series], size="wide"))
+        charts.append(Chart(Axis("D (cm²/s)"), curves, [series], size="wide"))
     return charts
 
 

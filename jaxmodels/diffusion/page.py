@@ -40,7 +40,7 @@ def diffusion_page(run: DiffusionRun) -> Page:
     fits = run.fits
     sections = []
     if charts := figures.diffusivities(fits):
-        sections.append(Section("Diffusivities", charts=charts))
+        sections.append(Section("Diffusivities", "Bars are 95% intervals.", charts))
     if charts := figures.arrhenius_plot(fits):
         sections.append(Section("Arrhenius plot", charts=charts))
     cut = f"These are the first {MOST_CURVES} of {len(fits):,} curves." if len(fits) > MOST_CURVES else ""

@@ -34,7 +34,7 @@ WHAT_IF = (
 
 def sweep_page(run: SweepRun) -> Page:
     model, summary = run.model, run.typed_summary
-    rows = {target.name: run.rows_of("predictions.csv", target.name).reset_index(drop=True) for target in model.targets}
+    rows = {name: own.reset_index(drop=True) for name, own in run.predictions.groupby("target", sort=False)}
     is_learned = np.any([~own["set"].isin(["test", "outlier", "no target"]) for own in rows.values()], axis=0)
     sampled = np.flatnonzero(is_learned)[:: math.ceil(is_learned.sum() / SAMPLED_ROWS)]
     x = code(model.inputs, {column.name: run.data[column.name].to_numpy()[sampled] for column in model.inputs})

@@ -1,11 +1,14 @@
 import io
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.worksheet.formula import ArrayFormula
 
 SWEEPS = Path(__file__).parents[2] / "sweeps"
 FEW = ("--layers", "1", "--upper", "2-3", "--lower", "2", "--trainer", "momentum", "--epochs", "300")
@@ -123,10 +126,22 @@ def test_a_folder_that_is_not_a_run_is_left_alone(command, cases, tmp_path):
 def test_output_files_are_what_their_names_say_and_never_replace_the_data(command, cases, tmp_path):
     data, run = Path(shutil.copy(cases / "odd_text.csv", tmp_path)), tmp_path / "run"
     command("fit", data, "--target", "strength", "--learner", "linear", "--out", run)
-    for name, read in {"a.xlsx": pd.read_excel, "a.parquet": pd.read_parquet}.items():
+    for name, read in {"a.xlsx": partial(pd.read_excel, engine="openpyxl"), "a.parquet": pd.read_parquet}.items():
         command("predict", run, data, "--out", tmp_path / name)
         assert read(tmp_path / name).loc[0, ["clay", "strength"]].tolist() == ["=1+1", 27.35]
     for taken in (data, tmp_path / "a.xlsx"):
         assert command("export", run, "--to", "python", "--out", taken).code == 2
     assert command("predict", run, data, "--out", data).code == 2
     assert data.read_bytes() == (cases / "odd_text.csv").read_bytes()
+
+
+@pytest.mark.parametrize("label", ["=1+1", "{=1+1}"])
+def test_a_label_is_never_a_formula_in_a_workbook(command, cases, tmp_path, label):
+    pd.read_csv(cases / "clean.csv").replace({"kaolin": label}).to_csv(data := tmp_path / "data.csv", index=False)
+    command("fit", data, "--target", "strength", "--learner", "linear", "--out", tmp_path / "run")
+    command("predict", tmp_path / "run", data, "--out", tmp_path / "predicted.xlsx")
+    command("export", tmp_path / "run", "--to", "excel", "--out", tmp_path / "model.xlsx")
+    for name in ("predicted.xlsx", "model.xlsx"):
+        cells = [cell for sheet in openpyxl.load_workbook(tmp_path / name) for row in sheet for cell in row]
+        assert {cell.data_type for cell in cells if cell.value == label} == {"s"}
+        assert not any(isinstance(cell.value, ArrayFormula) and "1+1" in cell.value.text for cell in cells)

@@ -4,12 +4,14 @@ const [BLUE, , , RED, , , BLACK, GREY] = COLOURS;
 const colourOf = (place) => COLOURS[place % COLOURS.length];
 const HEIGHTS = { tiny: 150, small: 200, usual: 330, wide: 330, square: 480 };
 const HEIGHT_PER_NAME = 20, LEGEND_LINE = 20, LETTER_WIDTH = 6.5;
+const NARROW = 500; // with names down its side, such a chart has room for few numbers
 const MOST_IN_A_LEGEND = 12, CHARTS_AT_ONCE = 24;
 
 // Plotly reads a few HTML tags in any text.
 const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\n", "<br>");
 const faded = (colour, opacity) => colour + Math.round(255 * opacity).toString(16).padStart(2, "0");
-const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+// Names that are alike often differ at their ends.
+const cut = (text, most) => (text.length > most ? `${text.slice(0, most / 2)}…${text.slice(1 - most / 2)}` : text);
 const valueOn = (axis, value) => (axis.names?.length ? axis.names[Math.round(value)] : value);
 
 function hoverText(chart, series, i) {
@@ -101,7 +103,7 @@ function draw(figure, chart) {
     height: legendHeight + (names ? Math.max(80 + HEIGHT_PER_NAME * names, chart.size === "usual" && names > 3 ? HEIGHTS.usual : 0) : HEIGHTS[chart.size]),
     margin: { l: 10, r: 12, t: 8, b: 10 },
     font: { family: "system-ui, sans-serif", size: 12, color: "#1c2128" },
-    xaxis: axisLayout(chart.x),
+    xaxis: { ...axisLayout(chart.x), nticks: names && width < NARROW ? 3 : 0 },
     yaxis: axisLayout(chart.y, width * 0.5),
     showlegend: hasLegend,
     legend: { orientation: "h", x: 0, y: 1, yref: "container", yanchor: "top", bgcolor: "#fff0" },
