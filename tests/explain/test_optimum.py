@@ -125,7 +125,6 @@ def test_odd_text(fit, cases, command):
         ("--maximize y --fix a=nan", "needs a number"),
         ("--maximize y --bound a=1:0", "backwards"),
         ("--maximize y --fix a=1 --bound a=0:1", "twice"),
-        ("--maximize y --single", "no single model"),
     ],
 )
 def test_refusals(peak, command, options, message):

@@ -160,3 +160,6 @@ def test_refusals(tmp_path, options, message):
 def test_a_polynomial_is_the_single_model_when_no_network_ran(cases, tmp_path):
     run = jm.sweep(cases / "clean.csv", "strength", tmp_path, learners=["linear", "gp"], folds=3)
     assert run.summary["scores"]["strength"]["single"].startswith("linear")
+    alone = jm.sweep(cases / "clean.csv", "strength", tmp_path, overwrite=True, learners="gp", folds=3)
+    with pytest.raises(jm.InputError, match="no single model"):
+        alone.predict(alone.data, single=True)
