@@ -33,7 +33,7 @@ COMMANDS = (
     "effects @900.csv --response y",
     "suggest @60.csv --maximize y",
     "suggest @900.csv --maximize y",
-    "synth @900.csv --rows 10000 --out @out.csv",
+    "synth @900.csv --method diffusion --rows 10000 --out @out.csv",
     "features example:cone --smiles smiles --out @out.csv",
     "tga read example:tga",
     "tga kinetics example:tga",

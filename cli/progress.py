@@ -9,12 +9,13 @@ from threading import Lock
 from rich.console import Console
 from rich.progress import BarColumn, Progress
 
-from jaxmodels.workers.watching import Watcher
+from jaxmodels.workers.watching import STARTING_SECONDS, Watcher
 
 from .output import tell
 
 LABEL = "Working"
 LOG_EVERY_SECONDS = 10
+TRUSTED_SECONDS = 30  # of guessed work, after which the pace that was seen counts for more
 LEAST_SHARE_LEFT = 0.02  # the guesses are rough, so it is not done until it is
 
 
@@ -61,7 +62,10 @@ class PrintingWatcher(Watcher):
         while self._unmeasured:
             self._expected += self._unmeasured.pop()()
         left = max(self._expected / self._share_announced - self._done, LEAST_SHARE_LEFT * self._done)
-        pace = (time.monotonic() - self._began) / (self._done - self._recalled)
+        # The first jobs to end are no guide to the pace, so at first the guesses themselves count for more.
+        trusted = min(left, TRUSTED_SECONDS)
+        guessed_pace = 1 + STARTING_SECONDS / (self._done + left)
+        pace = (time.monotonic() - self._began + trusted * guessed_pace) / (self._done - self._recalled + trusted)
         text = f"{self._done / (self._done + left):.0%}, about {timedelta(seconds=round(left * pace))} left"
         self._display.update(self._task, completed=self._done, total=self._done + left, text=text)
         return text

@@ -58,6 +58,8 @@ def _figure(charts: Sequence[Chart]) -> Figure:
     figure = Figure((width * across, height * down), layout="constrained")
     for place, chart in enumerate(charts, start=1):
         _draw(figure.add_subplot(down, across, place), chart)
+    if cells := charts[0].heat_map:  # they all have its scale
+        figure.colorbar(figure.axes[0].collections[0], ax=figure.axes, label=cells.label, shrink=1 / down)
     return figure
 
 
@@ -65,8 +67,7 @@ def _draw(plot: Axes, chart: Chart) -> None:
     plot.set(title=chart.title, xscale="log" if chart.x.log else "linear", yscale="log" if chart.y.log else "linear")
     if cells := chart.heat_map:
         low, high = cells.limits
-        mesh = plot.pcolormesh(cells.x, cells.y, np.asarray(cells.z), cmap="viridis_r", vmin=low, vmax=high)
-        plot.figure.colorbar(mesh, label=cells.label)
+        plot.pcolormesh(cells.x, cells.y, np.asarray(cells.z), cmap="viridis_r", vmin=low, vmax=high)
     for series in chart.series:
         _draw_series(plot, series, is_sideways=bool(chart.y.names))
     plot.set(xlim=chart.x.limits or plot.get_xlim(), ylim=chart.y.limits or plot.get_ylim())

@@ -12,7 +12,6 @@ from jaxmodels.model.steps import Dense
 from jaxmodels.scoring import with_errors
 from jaxmodels.workers.jobs import Shared
 
-STARTING_SECONDS = 6.0  # importing and compiling
 SECONDS_PER_JOB = 0.01  # sending and storing
 MADE_UP_ERROR = 0.2  # of the target's spread: small enough that the search goes on as if it had learned something
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jaxmodels.selection.rehearsal import STARTING_SECONDS, Round, round_seconds
+from jaxmodels.selection.rehearsal import Round, round_seconds
 from jaxmodels.tables.loading import table_of
 from jaxmodels.tabular.planning import check_table
 from jaxmodels.tabular.search import rehearse
 from jaxmodels.tabular.spec import SweepSpec
 from jaxmodels.workers.runner import Runner
+from jaxmodels.workers.watching import STARTING_SECONDS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+STARTING_SECONDS = 6.0  # for importing and compiling, which no job's guess includes
+
 
 class Watcher:
     """Ignores everything; the command line's subclass prints. Several threads may call it at once."""
