@@ -67,7 +67,7 @@ def test_descriptors_and_dft_are_spread_over_the_hosts(laptop, hosts):
     found = pd.read_csv(hosts["head"].path("features.csv"))
     assert found["energy_hartree"][0] == pytest.approx(-76.4, abs=0.1) and found["gap_eV"].notna().all()
     tasks = pd.read_json(io.StringIO(hosts["head"].run("ray list tasks --format json --limit 1000")))
-    assert tasks["node_id"].nunique() == 3
+    assert tasks.query("name == '_on_worker'")["node_id"].nunique() == 3
 
 
 def test_a_host_that_is_cut_off_changes_nothing(laptop, hosts, alone):
