@@ -125,7 +125,7 @@ def _fit_one(geometry: Geometry, fits_biot: bool, curve: Curves) -> _Optimum:
         resistance=jnp.asarray(resistance_of(best.params)),
         curvature=best.curvature,
         unexplained=best.sum_of_squares,
-        unexplained_at_ends=jnp.minimum(costs[0], costs[-1]),
+        unexplained_at_ends=costs.reshape(len(SCANNED), -1)[np.array([0, -1])].min(),
     )
 
 

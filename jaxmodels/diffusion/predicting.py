@@ -9,7 +9,6 @@ import pandas as pd
 from jaxmodels.diffusion.solutions import shapes
 from jaxmodels.diffusion.spec import DiffusionSpec, Query
 from jaxmodels.errors import InputError
-from jaxmodels.names import loose
 from jaxmodels.physics import GAS_CONSTANT, ZERO_C
 
 FOURIERS = np.geomspace(1e-8, 1e5, 4000)  # over which a reading is sought
@@ -23,7 +22,7 @@ Fit = Mapping[Any, Any]  # a row of fits.csv
 def predict(fits: pd.DataFrame, labels: list[str], spec: DiffusionSpec, query: Query) -> pd.DataFrame:
     fixed = fits.dropna(subset="d_cm2_s")
     if query.at_C is not None:
-        fixed, labels = _at_temperature(fixed, labels, spec, query.at_C)
+        fixed, labels = _at_temperature(fixed, labels, query.at_C)
     if fixed.empty:
         raise InputError("No curve of this run fixes a diffusivity, so there is nothing to predict from.")
     one = _curve if query.target is None else _time_to_target
@@ -32,14 +31,12 @@ def predict(fits: pd.DataFrame, labels: list[str], spec: DiffusionSpec, query: Q
     return found[[*labels, *found.columns.drop(labels)]]
 
 
-def _at_temperature(
-    fits: pd.DataFrame, labels: list[str], spec: DiffusionSpec, celsius: float
-) -> tuple[pd.DataFrame, list[str]]:
+def _at_temperature(fits: pd.DataFrame, labels: list[str], celsius: float) -> tuple[pd.DataFrame, list[str]]:
     """D from each group's Arrhenius line, and all else from its curve at the nearest temperature."""
     if "d0_cm2_s" not in fits or fits["d0_cm2_s"].isna().all():
         raise InputError("--at-C needs an Arrhenius line. Fit curves at several temperatures, with --temperature.")
-    others = [name for name in labels if loose(name) != loose(spec.temperature or "")]
     lines = fits.dropna(subset="d0_cm2_s").assign(group=0)
+    others = [name for name in labels if not _is_temperature(lines, name)]
     kelvin = celsius + ZERO_C
     measured = lines.groupby([*others, "group"])["kelvin"]
     is_beyond = (kelvin < measured.transform("min") - ROUNDING_K) | (kelvin > measured.transform("max") + ROUNDING_K)
@@ -47,6 +44,11 @@ def _at_temperature(
     moved = lines.assign(d_cm2_s=d, d_lo_cm2_s=np.nan, d_hi_cm2_s=np.nan, at_C=celsius, extrapolating=is_beyond)
     nearest_first = moved.iloc[np.argsort((lines["kelvin"] - kelvin).abs(), kind="stable")]
     return nearest_first.drop_duplicates([*others, "group"]).sort_index(), [*others, "at_C", "extrapolating"]
+
+
+def _is_temperature(lines: pd.DataFrame, label: str) -> bool:
+    """By its values, since --temperature may have been any of a column's names."""
+    return len(lines[[label, "kelvin"]].drop_duplicates()) == lines[label].nunique() == lines["kelvin"].nunique()
 
 
 def _reading(fit: Fit, spec: DiffusionSpec, query: Query, fouriers: np.ndarray) -> np.ndarray:

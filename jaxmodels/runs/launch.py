@@ -147,4 +147,8 @@ def _differences(found: Manifest, wanted: Manifest, aside: Sequence[str]) -> lis
     if found.kind != wanted.kind or found.spec.get("command") != wanted.spec.get("command"):
         return ["its command"]
     settings = [name for name, value in wanted.spec.items() if name not in aside and found.spec.get(name) != value]
-    return settings or (["its data"] if found.data_hash != wanted.data_hash else [])
+    if found.data_hash == wanted.data_hash:
+        return settings
+    # A setting can change the hash too, so beside one the data are only named if their files differ.
+    old_files, new_files = ({source.checksum for source in each.sources} for each in (found, wanted))
+    return ["its data", *settings] if not settings or (old_files and old_files != new_files) else settings

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from jaxmodels.tga.model import TgaModel, material_name
 from jaxmodels.tga.ramp import SAME_RATE
@@ -40,7 +41,10 @@ def any_rate(model: TgaModel) -> AnyRate:
     celsius = np.linspace(model.from_C, model.to_C, TEMPERATURES)
 
     def material(fractions: np.ndarray) -> _Material:
-        curves = [model.predict((celsius - celsius[0]) * 60 / rate, celsius, fractions) for rate in rates]
+        times_s = [(celsius - celsius[0]) * 60 / rate for rate in rates]
+        curves = Parallel(n_jobs=-1, prefer="threads")(
+            delayed(model.predict)(each, celsius, fractions) for each in times_s
+        )
         masses = np.array([curve[["mass_pct", "mass_lo", "mass_hi"]].T for curve in curves]).round(3)
         is_beyond = np.array([curve["extrapolating"] for curve in curves], int)
         return _Material(material_name(model.components, fractions), masses, is_beyond)

@@ -152,3 +152,19 @@ def test_a_label_is_not_lost_under_a_solids_fitted_start():
 def test_a_percentage_is_refused_beside_fractions_on_a_wet_basis(option):
     with pytest.raises(InputError, match="fractions of the whole mass"):
         diffusion.drying(two_curves("slice"), time="time_min", moisture="water", by="slice", basis="wet", **{option: 5})
+
+
+def test_a_temperature_named_by_both_rows_of_its_heading_has_one_line(command, tmp_path):
+    rows = [
+        f"{celsius},{second:g},{np.exp(-second * rate):.6f}"
+        for celsius, rate in ((40, 1e-4), (60, 2e-4), (80, 4e-4))
+        for second in np.linspace(1000, 20000, 12)
+    ]
+    (tmp_path / "in.csv").write_text("\n".join(["bath,sample,sample", "temp_C,time_s,c", *rows]))
+    options = ("--time", "time_s", "--concentration", "c", "--distance-mm", 5, "--geometry", "slab")
+    fitted = command(
+        "diffusion", "fit", tmp_path / "in.csv", *options, "--temperature", "bath temp_C", "--out", tmp_path / "run"
+    )
+    assert fitted.code == 0, fitted.err
+    (found,) = command("diffusion", "predict", tmp_path / "run", "--at-C", 70, "--target", 0.5, "--json").json
+    assert not found["extrapolating"]

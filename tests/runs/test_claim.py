@@ -55,6 +55,7 @@ def test_an_unfinished_run_does_not_open_and_other_data_does_not_resume_it(sweep
     with pytest.raises(InputError, match="unfinished"):
         jm.open_run(tmp_path / "run")
     assert "differs in its data" in sweep("--learners", "linear", data=cases / "tiny_target.csv").err
+    assert "differs in its data, seed" in sweep("--learners", "linear", "--seed", 1, data=cases / "tiny_target.csv").err
 
 
 def test_the_old_run_stays_whole_if_the_new_one_fails(sweep, tmp_path):

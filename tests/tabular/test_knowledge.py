@@ -16,13 +16,18 @@ RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.random((70, 3)), columns=list("abc")).assign(kind=RNG.choice(["p", "q", "r"], 70))
 TRUTH = 2 * X["a"] * (1 + X["c"]) - X["b"] + np.sin(6 * X["c"])
 # It turns back along both, so that only a model that is really bound will pass.
+NOISE = np.random.default_rng(1).normal(size=70)
 WAVY = X.assign(y=TRUTH + 0.8 * np.sin(9 * X["a"]) + 0.6 * np.cos(8 * X["b"]) + 0.1 * RNG.normal(size=70))
 SIGNS = {"increasing": "a", "decreasing": "b"}
 
 
 def rises(predict, name):
     """Along 40 lines that go well beyond the data."""
-    lines = X[:40].assign(**{other: RNG.uniform(-0.3, 1.3, 40) for other in "abc"}).iloc[np.repeat(range(40), 120)]
+    lines = (
+        X[:40]
+        .assign(**dict(zip("abc", np.random.default_rng(2).uniform(-0.3, 1.3, (3, 40)), strict=True)))
+        .iloc[np.repeat(range(40), 120)]
+    )
     return np.diff(np.reshape(predict(lines.assign(**{name: np.tile(np.linspace(-1, 2, 120), 40)})), (40, 120)))
 
 
@@ -48,7 +53,7 @@ def test_every_learner_obeys(tmp_path, options):
 
 
 def test_a_sweep_and_its_single_obey_and_say_that_the_data_do_not(tmp_path):
-    table = X.assign(y=TRUTH + 4 * np.sin(5 * X["a"]) + 0.1 * RNG.normal(size=70))
+    table = X.assign(y=TRUTH + 4 * np.sin(5 * X["a"]) + 0.1 * NOISE)
     run = jm.sweep(table, "y", tmp_path, upper=[3], lower=[3], folds=4, **SIGNS)
     for single in (False, True):
         assert rises(lambda rows, single=single: run.predict(rows, single)["y_pred"], "a").min() > -1e-9
@@ -57,7 +62,7 @@ def test_a_sweep_and_its_single_obey_and_say_that_the_data_do_not(tmp_path):
 
 
 def test_true_signs_are_not_disputed(tmp_path):
-    run = jm.sweep(X.assign(y=TRUTH + 0.05 * RNG.normal(size=70)), "y", tmp_path, learners=["linear", "gp"], **SIGNS)
+    run = jm.sweep(X.assign(y=TRUTH + 0.05 * NOISE), "y", tmp_path, learners=["linear", "gp"], **SIGNS)
     assert "disagree" not in run.summary["scores"]["y"]["verdict"]
 
 
@@ -85,7 +90,7 @@ def test_signs_in_the_estimators_may_be_places():
 
 
 def test_stated_errors_give_weighted_least_squares(tmp_path):
-    table = WAVY.drop(columns="kind").assign(err=RNG.uniform(0.1, 1, 70))
+    table = WAVY.drop(columns="kind").assign(err=np.random.default_rng(3).uniform(0.1, 1, 70))
     expected = sm.WLS(table["y"], sm.add_constant(table[["a", "b", "c"]]), 1 / table["err"] ** 2).fit()
     run = jm.fit(table, "y", tmp_path, learners="linear", sd="err")
     np.testing.assert_allclose(run.predict(X)["y_pred"], expected.fittedvalues)
@@ -128,9 +133,7 @@ def test_sample_weight_in_a_sweep():
 
 
 def test_a_reduced_polynomial_that_is_as_good_is_the_single(tmp_path):
-    table = X.assign(y=10 + 3 * X["a"] - 8 * X["b"] ** 2 + 0.2 * np.random.default_rng(1).normal(size=70)).drop(
-        columns="kind"
-    )
+    table = X.assign(y=10 + 3 * X["a"] - 8 * X["b"] ** 2 + 0.2 * NOISE).drop(columns="kind")
     run = jm.sweep(table, "y", tmp_path / "run", upper=[3], lower=[3], folds=5)
     assert run.summary["scores"]["y"]["single"].startswith("reduced")
     export(run, "c", tmp_path / "m.c", single=True)
