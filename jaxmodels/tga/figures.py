@@ -39,9 +39,10 @@ def measured_curves(traces: Sequence[Trace]) -> list[Chart]:
 def fitted_curves(curves: pd.DataFrame) -> list[Chart]:
     """For each material, the model over the measurements and its misses: ramps by temperature, and others by time."""
     charts = []
-    for material, rows in curves.groupby("material", sort=False):
+    for material, own in curves.groupby("material", sort=False):
+        rows = own.sort_values("rate_K_min", kind="stable")  # so that a rate has one colour in every chart
         is_ramp = rows["rate_K_min"].notna()
-        if len(ramps := rows[is_ramp].sort_values("rate_K_min", kind="stable")):
+        if len(ramps := rows[is_ramp]):
             labels = ramps["rate_K_min"].map(lambda rate: f"{float(f'{rate:.2g}'):g} K/min")
             charts += _fit_and_misses(str(material), ramps.assign(at=ramps["temperature_C"], label=labels), TEMPERATURE)
         if "time_s" in rows:

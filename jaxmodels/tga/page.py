@@ -137,7 +137,7 @@ def _method(summary: KineticSummary | PaperSummary) -> str:
 def _verdict(summary: KineticSummary | PaperSummary) -> str:
     if isinstance(summary, PaperSummary):
         return (
-            f"Its summed cost is {summary.cost:.3g}, and its RMSE on the raw points "
+            f"The network's summed cost is {summary.cost:.3g}, and its RMSE on the raw points "
             f"{summary.raw_points_rmse_pct:.2f} mass %."
         )
     return summary.verdict

@@ -127,6 +127,13 @@ def test_the_tga_page_gives_peaks_and_energies(read):
     assert float(re.search(r"\(kJ/mol\): ([\d.]+)", said)[1]) == pytest.approx(240, abs=5)
 
 
+def test_a_heating_rate_has_one_colour(run_of):
+    by_temperature, _, by_time, _ = run_of("tga paper").page().sections[0].charts
+    assert {each.name: each.colour for each in by_temperature.series} == {
+        each.name: each.colour for each in by_time.series
+    }
+
+
 def test_many_runs_are_ranked(read):
     reader = read("many")
     assert reader.table("scores")["rmse"].tolist() == [each["rmse"] for each in reader.run.summary["runs"]]
