@@ -149,6 +149,12 @@ def _differences(found: Manifest, wanted: Manifest, aside: Sequence[str]) -> lis
     settings = [name for name, value in wanted.spec.items() if name not in aside and found.spec.get(name) != value]
     if found.data_hash == wanted.data_hash:
         return settings
-    # A setting can change the hash too, so beside one the data are only named if their files differ.
-    old_files, new_files = ({source.checksum for source in each.sources} for each in (found, wanted))
-    return ["its data", *settings] if not settings or (old_files and old_files != new_files) else settings
+    if settings and not _has_other_files(found, wanted):  # a setting can change the hash too
+        return settings
+    return ["its data", *settings]
+
+
+def _has_other_files(found: Manifest, wanted: Manifest) -> bool:
+    """Not for a run that kept no record of its files."""
+    old, new = ({source.checksum for source in each.sources} for each in (found, wanted))
+    return bool(old) and old != new

@@ -9,6 +9,7 @@ from joblib import Parallel, delayed
 
 from jaxmodels.tga.model import TgaModel, material_name
 from jaxmodels.tga.ramp import SAME_RATE
+from jaxmodels.workers.placement import Placement
 
 MOST_MATERIALS = 12
 REACH = 10  # times slower and faster than was measured
@@ -42,7 +43,7 @@ def any_rate(model: TgaModel) -> AnyRate:
 
     def material(fractions: np.ndarray) -> _Material:
         times_s = [(celsius - celsius[0]) * 60 / rate for rate in rates]
-        curves = Parallel(n_jobs=-1, prefer="threads")(
+        curves = Parallel(n_jobs=Placement().cores, prefer="threads")(
             delayed(model.predict)(each, celsius, fractions) for each in times_s
         )
         masses = np.array([curve[["mass_pct", "mass_lo", "mass_hi"]].T for curve in curves]).round(3)

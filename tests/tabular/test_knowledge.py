@@ -15,8 +15,8 @@ from jaxmodels.export import export
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.random((70, 3)), columns=list("abc")).assign(kind=RNG.choice(["p", "q", "r"], 70))
 TRUTH = 2 * X["a"] * (1 + X["c"]) - X["b"] + np.sin(6 * X["c"])
-# It turns back along both, so that only a model that is really bound will pass.
 NOISE = np.random.default_rng(1).normal(size=70)
+# It turns back along both, so that only a model that is really bound will pass.
 WAVY = X.assign(y=TRUTH + 0.8 * np.sin(9 * X["a"]) + 0.6 * np.cos(8 * X["b"]) + 0.1 * RNG.normal(size=70))
 SIGNS = {"increasing": "a", "decreasing": "b"}
 
